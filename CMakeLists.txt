@@ -1,0 +1,18 @@
+cmake_minimum_required(VERSION 3.28)
+
+project(PETQuant)
+
+set(EXTENSION_CATEGORY "Quantification")
+set(EXTENSION_CONTRIBUTORS "The PETQuant developers")
+set(EXTENSION_DESCRIPTION "SUV, VOI measures and extravasation grading for PET. Research software, not a medical device.")
+set(EXTENSION_DEPENDS "NA")
+
+find_package(Slicer REQUIRED)
+include(${Slicer_USE_FILE})
+
+foreach(module SlicerPETQuant ExtravasationModule)
+  add_subdirectory(${module})
+endforeach()
+
+include(${Slicer_EXTENSION_GENERATE_CONFIG})
+include(${Slicer_EXTENSION_CPACK})

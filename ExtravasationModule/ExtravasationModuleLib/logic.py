@@ -1,0 +1,75 @@
+"""Extravasation on the scene. No Qt."""
+
+from dataclasses import replace
+from typing import Any
+
+import slicer
+
+from petquant import api
+from petquant.colours import nth_colour
+from petquant.errors import NeedsInput
+from petquant.imaging.voi import Region
+from petquant.scene import pets, segments
+from petquant.scene.geometry import Node
+from petquant.scene.regions import segment_region
+from petquant.scene.segments import Role
+from petquant.scene.selection import DERIVED_FROM
+
+INJECTION = Role("Injection", "Injection site", nth_colour(0))
+REFERENCE = Role("Reference", "Other arm", nth_colour(1))
+
+
+class ExtravasationLogic:
+    """Give a segment by its name or ID, or leave it out to use the one that the panel uses."""
+
+    def __init__(self, scene: Any = None) -> None:
+        self.scene = scene or slicer.mrmlScene
+
+    def from_image(
+        self,
+        pet: Node,
+        segmentation: Node | None,
+        injection: str | None = None,
+        reference: str | None = None,
+        settings: api.ImageSettings | None = None,
+    ) -> api.Result:
+        image = pets.pet_from_node(pet)
+        image.suv_factor()
+        site = _painted(pet, segmentation, injection, INJECTION, "Paint the injection site.")
+        arm = _painted(pet, segmentation, reference, REFERENCE, "Paint the other arm, or mirror the injection site.")
+        return api.extravasation_from_image(image, site, arm, settings)
+
+    def mirror(self, pet: Node, segmentation: Node, injection: str | None = None) -> str:
+        """Make the reference from the injection VOI, and return its ID. One painted earlier is hidden, not lost."""
+        site = _painted(pet, segmentation, injection, INJECTION, "Paint the injection site first.")
+        mirrored = replace(api.mirror(pets.pet_from_node(pet), site, REFERENCE.name), colour=REFERENCE.colour)
+        if earlier := segments.segment_with_role(segmentation, REFERENCE):
+            if len(segment_region(segmentation, earlier, pet).extent()):
+                segment = segmentation.GetSegmentation().GetSegment(earlier)
+                segment.SetName(f"{segment.GetName()} (earlier)")
+                segmentation.GetDisplayNode().SetSegmentVisibility(earlier, False)
+            else:
+                segmentation.RemoveSegment(earlier)
+        segment_id = segments.add_segment(segmentation, mirrored, pet)
+        segments.assign_role(segmentation, REFERENCE, segment_id)
+        return segment_id
+
+    def add_corrected_volume(self, pet: Node, result: api.Result) -> Node:
+        """A new SUV volume, multiplied by the result's correction factor."""
+        corrected = api.corrected_for_extravasation(pets.pet_from_node(pet), result)
+        volume = pets.add_pet(
+            self.scene, corrected, f"{pet.GetName()} corrected x{result['suv_correction_factor']:.3f}"
+        )
+        volume.SetAndObserveTransformNodeID(pet.GetTransformNodeID())
+        volume.SetNodeReferenceID(DERIVED_FROM, pet.GetID())
+        return volume
+
+
+def _painted(pet: Node, segmentation: Node | None, segment: str | None, role: Role, request: str) -> Region:
+    if segment and segmentation:
+        return segment_region(segmentation, segments.find_segment(segmentation, segment), pet)
+    if segment_id := segments.segment_with_role(segmentation, role):
+        region = segment_region(segmentation, segment_id, pet)
+        if len(region.extent()):
+            return region
+    raise NeedsInput(request)

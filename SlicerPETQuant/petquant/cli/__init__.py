@@ -1,0 +1,1 @@
+"""The command line. Modules here import the library inside their handlers, so that --help stays fast."""

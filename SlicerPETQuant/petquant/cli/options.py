@@ -1,0 +1,97 @@
+"""Options and output that the commands share."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from petquant.imaging.decay import HALF_LIVES_S
+from petquant.imaging.units import PET_UNITS, SUV_KINDS
+
+if TYPE_CHECKING:
+    from argparse import _SubParsersAction
+
+    from petquant.result import Result
+
+    Commands = _SubParsersAction[ArgumentParser]
+
+MASK_HELP = "a label map, .seg.nrrd, DICOM SEG or RTSTRUCT"
+
+
+def add_command(commands: Commands, name: str, summary: str, run: Callable[[Namespace], None]) -> ArgumentParser:
+    parser = commands.add_parser(name, help=summary, description=summary)
+    parser.set_defaults(run=run)
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    parser.add_argument("--overwrite", action="store_true", help="replace output files that exist")
+    parser.add_argument("--progress", action="store_true", help="report progress even when not in a terminal")
+    return parser
+
+
+def add_analysis(commands: Commands, name: str, summary: str, analyse: Callable[[Namespace], Result]) -> ArgumentParser:
+    """A command that prints its result and saves it where asked."""
+
+    def run(args: Namespace) -> None:
+        from petquant.files import require_free
+        from petquant.reports.export import check_result_name, save_result
+        from petquant.reports.text import to_text
+
+        paths = list(dict.fromkeys(args.output))
+        for path in paths:
+            check_result_name(path)
+            require_free(path, args.overwrite)
+        result = analyse(args)
+        for path in paths:
+            save_result(result, path, args.overwrite)
+        print(result.to_json() if args.json else to_text(result))
+
+    parser = add_command(commands, name, summary, run)
+    parser.add_argument(
+        "-o",
+        "--output",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="save as .html, .csv or .json; repeatable",
+    )
+    return parser
+
+
+def add_kind(parser: ArgumentParser) -> None:
+    parser.add_argument("--kind", choices=list(map(str, SUV_KINDS)), default="suv", help="default: suv, by body weight")
+
+
+def add_pet(parser: ArgumentParser) -> None:
+    parser.add_argument("pet", type=Path, metavar="PET", help="a DICOM folder or file, or an image file with --units")
+    group = parser.add_argument_group("PET input")
+    group.add_argument("--units", type=str.lower, choices=list(map(str, PET_UNITS)), help="what an image file holds")
+    group.add_argument("--series", help="number, description or UID, if the folder holds several")
+    group.add_argument("--frame", type=int, help="frame of a dynamic series, from 1")
+    group = parser.add_argument_group("SUV inputs, to supply or correct")
+    group.add_argument("--weight-kg", type=float)
+    group.add_argument("--height-cm", type=float)
+    group.add_argument("--sex", type=str.upper, choices=["M", "F", "O"])
+    group.add_argument("--dose-mbq", type=float, help="at injection")
+    group.add_argument("--injection-time", metavar="TIME", help="10:35, or '2025-01-31 10:35'")
+    group.add_argument("--uptake-min", type=float, help="from injection to the start of the scan")
+    decay = group.add_mutually_exclusive_group()
+    decay.add_argument("--half-life-s", type=float)
+    decay.add_argument("--nuclide", type=str.capitalize, choices=list(HALF_LIVES_S), help="sets the half-life")
+
+
+def pet_options(args: Namespace) -> dict[str, Any]:
+    """Keyword arguments for `read_pet`, less the frame."""
+    from petquant.imaging.suv_inputs import Overrides, parse_injection_time
+
+    overrides = Overrides(
+        weight_kg=args.weight_kg,
+        height_cm=args.height_cm,
+        sex=args.sex,
+        dose_mbq=args.dose_mbq,
+        half_life_s=HALF_LIVES_S.get(args.nuclide, args.half_life_s),
+        uptake_min=args.uptake_min,
+        injection_time=parse_injection_time(args.injection_time) if args.injection_time else None,
+    )
+    return {"units": args.units, "series": args.series, "overrides": overrides}

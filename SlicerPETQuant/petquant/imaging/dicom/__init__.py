@@ -1,0 +1,1 @@
+"""DICOM image series, PET headers, segmentations and structure sets."""

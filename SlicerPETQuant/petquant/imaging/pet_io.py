@@ -1,0 +1,99 @@
+"""Reading PET from DICOM or image files, and writing it as SUV."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from petquant.errors import InputError, NeedsInput, naming
+from petquant.files import StrPath, atomic_path
+from petquant.imaging.dicom.pet_series import PetSeries
+from petquant.imaging.dicom.series import find_series, is_dicom
+from petquant.imaging.image_files import read_image_file, write_image_file
+from petquant.imaging.pet import Pet
+from petquant.imaging.pet_header import PetHeader
+from petquant.imaging.pet_record import PetRecord, dump_records, load_records, sidecar_path
+from petquant.imaging.suv_inputs import Overrides
+from petquant.imaging.units import PET_UNITS, Units
+
+
+def read_pet(
+    path: StrPath,
+    *,
+    units: Units | str | None = None,
+    series: str | None = None,
+    frame: int | None = None,
+    overrides: Overrides | None = None,
+) -> Pet:
+    """One PET volume. A dynamic series needs `frame`, counted from 1."""
+    with naming(path):
+        frames = _open(Path(path), units, series, overrides)
+        if frame is None and len(frames) > 1:
+            raise NeedsInput(f"This is a dynamic series. Choose a frame from 1 to {len(frames)} (--frame).")
+        if frame is not None and not 1 <= frame <= len(frames):
+            raise InputError(f"There is no frame {frame}: choose one from 1 to {len(frames)}.")
+        return _checked(frames[(frame or 1) - 1])
+
+
+def read_pet_frames(
+    path: StrPath, *, units: Units | str | None = None, series: str | None = None, overrides: Overrides | None = None
+) -> list[Pet]:
+    """Every frame in order of time. A static scan has one."""
+    with naming(path):
+        frames = _open(Path(path), units, series, overrides)
+        return [_checked(frames[index]) for index in range(len(frames))]
+
+
+def write_suv(
+    pet: Pet | Sequence[Pet], path: StrPath, kind: Units | str = Units.SUV_BW, overwrite: bool = False
+) -> None:
+    """Write an SUV image, 4D for several frames, and a sidecar that lets it be read without stating units."""
+    frames, kind = [pet] if isinstance(pet, Pet) else pet, Units(kind)
+    array = np.empty((len(frames), *frames[0].grid.shape), np.float32)
+    records = []
+    for index, frame in enumerate(frames):
+        scaled = frame.as_suv(kind)
+        array[index] = scaled.array
+        records.append(PetRecord.of(scaled, kind))
+    with naming(path), atomic_path(path, overwrite) as image, atomic_path(sidecar_path(path), overwrite) as sidecar:
+        write_image_file(image, array[0] if len(frames) == 1 else array, frames[0].grid)
+        sidecar.write_text(dump_records(records), encoding="utf-8")
+
+
+def _checked(pet: Pet) -> Pet:
+    pet.suv_factor()
+    return pet
+
+
+def _open(path: Path, units: str | None, series: str | None, overrides: Overrides | None) -> PetSeries | list[Pet]:
+    if units is not None and units not in PET_UNITS:
+        raise InputError(f"The units must be one of {', '.join(PET_UNITS)}, not {units!r}.")
+    if is_dicom(path):
+        if units is not None:
+            raise InputError("DICOM states its own units. Leave out --units.")
+        return PetSeries(find_series(path, ("PT",), series), overrides)
+    frames = _read_file(path, None if units is None else Units(units))
+    if overrides is None:
+        return frames
+    # Values that the user supplied when the file was written still hold, unless corrected again.
+    return [frame.with_overrides(overrides.keeping(frame.header.supplied)) for frame in frames]
+
+
+def _read_file(path: Path, units: Units | None) -> list[Pet]:
+    image, sidecar = read_image_file(path), sidecar_path(path)
+    if sidecar.is_file():
+        with naming(sidecar):
+            records = load_records(sidecar.read_bytes())
+        if len(records) == len(image.frames) and all(map(PetRecord.describes, records, image.frames)):
+            if units not in (None, records[0].units):
+                raise InputError(f"Its sidecar says that it is in {records[0].units}, not {units}. Leave out --units.")
+            return [record.pet(array, image.grid) for record, array in zip(records, image.frames, strict=True)]
+        if units is None:
+            raise NeedsInput("Its values have changed since its sidecar was written. State its units (--units).")
+    if units is None:
+        raise NeedsInput("This file does not say what its values mean. State its units (--units suv or bqml).")
+    if len(image.frames) > 1:
+        raise InputError(f"It holds {len(image.frames)} frames but no frame times. Read its DICOM series instead.")
+    return [Pet(image.frames[0], image.grid, PetHeader(units, units_stated_by_user=True))]

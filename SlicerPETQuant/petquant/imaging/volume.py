@@ -1,0 +1,15 @@
+"""An image with its geometry and units."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from petquant.imaging.grid import Grid
+from petquant.imaging.units import Units
+
+
+@dataclass(frozen=True, eq=False)
+class Volume:
+    array: np.ndarray
+    grid: Grid
+    units: Units

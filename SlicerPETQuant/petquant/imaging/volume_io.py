@@ -1,0 +1,40 @@
+"""Reading CT and MR."""
+
+from pathlib import Path
+
+from petquant.errors import InputError, naming
+from petquant.files import StrPath
+from petquant.imaging.dicom.pixels import read_pixels
+from petquant.imaging.dicom.series import find_series, is_dicom
+from petquant.imaging.dicom.stack import stack
+from petquant.imaging.image_files import read_image_file
+from petquant.imaging.units import Units
+from petquant.imaging.volume import Volume
+
+
+def read_ct(path: StrPath, *, series: str | None = None) -> Volume:
+    """A CT in Hounsfield units."""
+    return _read(Path(path), "CT", Units.HU, series)
+
+
+def read_mr(path: StrPath, *, series: str | None = None) -> Volume:
+    return _read(Path(path), "MR", Units.ARBITRARY, series)
+
+
+def _read(path: Path, modality: str, units: Units, series: str | None) -> Volume:
+    with naming(path):
+        if not is_dicom(path):
+            image = read_image_file(path)
+            _require_one_volume(len(image.frames))
+            return Volume(image.frames[0], image.grid, units)
+        slices = find_series(path, (modality,), series)
+        if units is Units.HU and slices[0].text("RescaleType") not in ("", "HU"):
+            raise InputError(f"This CT is not in Hounsfield units: its RescaleType is {slices[0].text('RescaleType')}.")
+        grid, planes = stack(slices)
+        _require_one_volume(len(planes[0]))
+        return Volume(read_pixels([slices[plane[0]] for plane in planes]), grid, units)
+
+
+def _require_one_volume(count: int) -> None:
+    if count > 1:
+        raise InputError(f"It holds {count} volumes (phases, echoes or times), and one is needed.")

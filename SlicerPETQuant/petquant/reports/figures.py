@@ -1,0 +1,23 @@
+"""A result's plots, drawn by Matplotlib."""
+
+import io
+
+from petquant.result import Plot
+
+_STYLES = {"line": {}, "dashed": {"linestyle": "--"}, "points": {"linestyle": "", "marker": "o", "markersize": 4}}
+
+
+def plot_svg(plot: Plot) -> bytes:
+    from matplotlib import rc_context
+    from matplotlib.figure import Figure
+
+    svg = io.BytesIO()
+    with rc_context({"text.parse_math": False, "svg.fonttype": "none", "font.size": 9}):
+        figure = Figure(figsize=(4.8, 3.3), layout="constrained")
+        axes = figure.add_subplot(title=plot.title, xlabel=plot.x_label, ylabel=plot.y_label)
+        lines = [axes.plot(s.x, s.y, color=s.colour, **_STYLES[s.style])[0] for s in plot.series]  # type: ignore[arg-type]
+        axes.legend(lines, [series.label for series in plot.series], frameon=False)
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.grid(alpha=0.25)
+        figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
+    return svg.getvalue()

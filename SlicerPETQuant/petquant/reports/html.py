@@ -1,0 +1,93 @@
+"""Results as one self-contained HTML page."""
+
+from base64 import b64encode
+from collections.abc import Iterator, Mapping, Sequence
+from html import escape
+from importlib.util import find_spec
+from typing import Any
+
+from petquant.colours import TONES
+from petquant.reports.figures import plot_svg
+from petquant.reports.projection import WINDOW_SUV, projection_png, voi_colours
+from petquant.reports.text import cells, format_value, heading, with_unit
+from petquant.result import Result, View
+
+_STYLE = """
+body { font: 15px/1.45 system-ui, sans-serif; color: #1d252c; max-width: 1000px; margin: 2em auto; padding: 0 1em }
+section { border-top: 1px solid #ccd3d9; margin-top: 2em }
+.headline { color: white; font-size: 1.25em; font-weight: 600; padding: .6em .9em; border-radius: 6px }
+.finding { background: #fff4dc; border-left: 4px solid #a86400; padding: .4em .8em; margin: .4em 0 }
+.row { display: flex; flex-wrap: wrap; gap: 1em 2em; align-items: flex-start; margin: 1em 0 }
+.scroll { overflow-x: auto }
+table { border-collapse: collapse }
+th, td { padding: .25em .7em; border-bottom: 1px solid #e3e7ea; text-align: right }
+th:first-child, td:first-child, details td { text-align: left }
+td { overflow-wrap: break-word; font-variant-numeric: tabular-nums }
+figure { margin: 0 } img { max-width: 100% } figcaption, footer, details { color: #55626d; font-size: .87em }
+footer { margin-top: 2em } * { print-color-adjust: exact }
+"""
+
+
+def to_html(results: Sequence[Result], title: str = "PETQuant report") -> str:
+    return (
+        '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">'
+        '<meta http-equiv="Content-Security-Policy" content="default-src \'none\'; img-src data:; '
+        "style-src 'unsafe-inline'\">"
+        f'<meta name="viewport" content="width=device-width"><title>{escape(title)}</title><style>{_STYLE}</style>'
+        f"</head><body><h1>{escape(title)}</h1>\n{''.join(map(_section, results))}"
+        "<footer>PETQuant is research software, not a medical device.</footer></body></html>\n"
+    )
+
+
+def _section(result: Result) -> str:
+    provenance = {"inputs": result.inputs, "settings": result.settings, "versions": result.versions}
+    parts = [
+        f"<h2>{escape(result.title)}</h2>",
+        f'<p class="headline" style="background:{TONES[result.tone]}">{escape(result.headline)}</p>',
+        *(f'<p class="finding">{escape(finding.text)}</p>' for finding in result.findings),
+        f'<div class="row">{_table([[m.label, with_unit(m)] for m in result.measures])}{_plots(result)}</div>',
+        *(f"<h3>{escape(t.title)}</h3>{_table(cells(t), list(map(heading, t.columns)))}" for t in result.tables),
+        _projections(result.view) if result.view else "",
+        f"<details><summary>Inputs, settings and versions</summary>{_table(list(_flatten(provenance)))}</details>",
+    ]
+    return "<section>\n" + "\n".join(parts) + "\n</section>\n"
+
+
+def _table(rows: Sequence[Sequence[str]], headings: Sequence[str] = ()) -> str:
+    def line(tag: str, texts: Sequence[str]) -> str:
+        return f"<tr>{''.join(f'<{tag}>{escape(text)}</{tag}>' for text in texts)}</tr>" if texts else ""
+
+    body = "".join(line("td", row) for row in rows)
+    return f'<div class="scroll"><table>{line("th", headings)}{body}</table></div>' if rows else ""
+
+
+def _image(data: bytes, kind: str, description: str) -> str:
+    return f'<img alt="{escape(description)}" src="data:image/{kind};base64,{b64encode(data).decode()}">'
+
+
+def _plots(result: Result) -> str:
+    if result.plots and not find_spec("matplotlib"):  # Slicer does not bundle it, and its user may decline it
+        return "<p>The plots are left out because Matplotlib is not installed.</p>"
+    return "".join(_image(plot_svg(plot), "svg+xml", plot.title) for plot in result.plots)
+
+
+def _projections(view: View) -> str:
+    images = _image(projection_png(view, 1), "png", "From the front") + _image(
+        projection_png(view, 0), "png", "From the left"
+    )
+    legend = " ".join(
+        f'<span style="color:{escape(colour)}">&#9632;</span>&nbsp;{escape(voi.name)}'
+        for voi, colour in zip(view.vois, voi_colours(view), strict=True)
+    )
+    return (
+        f"<figure>{images}<figcaption>Maximum intensity projections from the front (the patient's right is on the "
+        f"left) and from the left, body-weight SUV 0 to {WINDOW_SUV:g}. {legend}</figcaption></figure>"
+    )
+
+
+def _flatten(tree: Mapping[str, Any], prefix: str = "") -> Iterator[list[str]]:
+    for key, value in tree.items():
+        if isinstance(value, Mapping):
+            yield from _flatten(value, f"{prefix}{key} / ")
+        elif value is not None:
+            yield [prefix + key, format_value(value)]

@@ -1,0 +1,31 @@
+"""Results as CSV."""
+
+import csv
+import io
+from collections.abc import Mapping, Sequence
+
+from petquant.result import RESULT_FORMAT, Result, Value
+
+
+def to_csv(result: Result) -> str:
+    """One row for each row of the first table, or a single row; the measures and findings are on every row."""
+    shared: dict[str, Value] = {measure.key: measure.value for measure in result.measures}
+    shared["findings"] = " ".join(finding.text for finding in result.findings)
+    shared |= {"analysis": result.analysis, "format_version": RESULT_FORMAT.version}
+    if not result.tables:
+        return rows_to_csv([shared])
+    table = result.tables[0]
+    return rows_to_csv([{**row, "table": table.title, **shared} for row in table.rows])
+
+
+def rows_to_csv(rows: Sequence[Mapping[str, Value]]) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(map(_inert, rows[0]))
+    writer.writerows([_inert(row[key]) for key in rows[0]] for row in rows)
+    return text.getvalue()
+
+
+def _inert(value: Value) -> Value:
+    """Keep a spreadsheet from running text as a formula."""
+    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value

@@ -1,0 +1,41 @@
+"""Numbers and results as plain text."""
+
+import math
+
+from petquant.result import Column, Measure, Result, Table, Value
+
+
+def format_value(value: Value) -> str:
+    """Four significant figures, to at most three decimals."""
+    if value is None:
+        return "n/a"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        decimals = min(3, max(0, 3 - math.floor(math.log10(abs(value))))) if value else 0
+        return f"{value:z.{decimals}f}"
+    return str(value)
+
+
+def with_unit(measure: Measure) -> str:
+    return f"{format_value(measure.value)} {'' if measure.value is None else measure.unit}".strip()
+
+
+def heading(column: Column) -> str:
+    return f"{column.label} ({column.unit})" if column.unit else column.label
+
+
+def cells(table: Table) -> list[list[str]]:
+    return [[format_value(row[column.key]) for column in table.columns] for row in table.rows]
+
+
+def to_text(result: Result) -> str:
+    blocks = [result.headline, _aligned([[m.label, with_unit(m)] for m in result.measures])]
+    blocks += [f"{t.title}\n{_aligned([list(map(heading, t.columns)), *cells(t)])}" for t in result.tables]
+    blocks.append("\n".join(f"! {finding.text}" for finding in result.findings))
+    return "\n\n".join(filter(None, blocks))
+
+
+def _aligned(rows: list[list[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

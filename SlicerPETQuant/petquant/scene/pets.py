@@ -1,0 +1,171 @@
+"""PET volume nodes. A node's attribute holds the same record as a file's sidecar, so it is saved with the scene."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import slicer
+import vtk
+
+from petquant.errors import InputError, NeedsInput
+from petquant.imaging.pet import Pet
+from petquant.imaging.pet_header import PetHeader
+from petquant.imaging.pet_record import PetRecord, checksum, dump_records, load_records, sidecar_path
+from petquant.imaging.suv_inputs import Overrides
+from petquant.imaging.units import PET_UNITS, UCUM_CODES, Units, units_from_ucum
+from petquant.scene.geometry import Node, fill_image, grid_of, ijk_to_ras, nodes_of_class, voxels
+from petquant.scene.pet_sources import record_from_files, record_from_units_code
+
+_RECORD = "PETQuant.Pet"
+_PET_COLOURS = "vtkMRMLPETProceduralColorNodePET-Heat"
+_WINDOW_SUV = 5.0
+
+# Checking a volume reads every voxel, which is too slow to repeat after each stroke.
+_last_read: dict[tuple[Any, ...], Pet] = {}
+
+
+class UnknownUnits(NeedsInput):
+    pass
+
+
+def pet_from_node(volume: Node) -> Pet:
+    """The node's voxels, not copied, with what they mean. Raises UnknownUnits rather than guess."""
+    image = volume.GetImageData()
+    if image is None or image.GetPointData().GetScalars() is None or image.GetNumberOfScalarComponents() != 1:
+        raise InputError("This volume holds no scalar image.")
+    grid = grid_of(volume)
+    state = (image.GetMTime(), grid.matrix.tobytes())
+    if (volume.GetAttribute(_RECORD), *state) not in _last_read:
+        pet = _record(volume).pet(voxels(image), grid)
+        forget_volumes()
+        _last_read[volume.GetAttribute(_RECORD), *state] = pet
+    return _last_read[volume.GetAttribute(_RECORD), *state]
+
+
+def forget_volumes() -> None:
+    _last_read.clear()
+
+
+def looks_like_pet(volume: Node) -> bool:
+    """Without reading any voxel or DICOM file."""
+    storage, code = volume.GetStorageNode(), volume.GetVoxelValueUnits()
+    return bool(
+        volume.GetAttribute(_RECORD)
+        or _modality(volume) == "PT"
+        or (code and units_from_ucum(code.GetCodeValue() or ""))
+        or (storage and storage.GetFileName() and sidecar_path(storage.GetFileName()).is_file())
+    )
+
+
+def frame_of_reference(volume: Node) -> str:
+    text = volume.GetAttribute(_RECORD)
+    return load_records(text)[0].header.frame_of_reference if text else ""
+
+
+def state_units(volume: Node, units: Units | str) -> None:
+    """Say what a volume's values mean. Its voxels are never changed."""
+    if units not in PET_UNITS:
+        raise InputError(f"The units must be one of {', '.join(PET_UNITS)}, not {units!r}.")
+    header = PetHeader(Units(units), units_stated_by_user=True)
+    _store(volume, PetRecord(header, 1.0, checksum(voxels(volume.GetImageData())), None))
+
+
+def set_overrides(volume: Node, overrides: Overrides) -> None:
+    """Replace the supplied SUV inputs, for every frame of a sequence. A volume that PETQuant scaled is rescaled."""
+    for node in [*_other_frames(volume), volume]:
+        record = _record(node)
+        header = record.header.with_overrides(overrides)
+        if record.units is None:
+            _store(node, replace(record, header=header))
+        else:
+            pet = replace(record.pet(voxels(node.GetImageData()), grid_of(node)), header=header)
+            _show_as_suv(node, pet, record.units if record.units.startswith("suv") else Units.SUV_BW)
+
+
+def add_pet(scene: Any, pet: Pet, name: str) -> Node:
+    """A new volume in body-weight SUV, or in its stored units until the SUV inputs are complete."""
+    volume = scene.AddNewNodeByClass("vtkMRMLScalarVolumeNode", scene.GenerateUniqueName(name))
+    volume.CreateDefaultDisplayNodes()
+    volume.GetDisplayNode().SetAndObserveColorNodeID(_PET_COLOURS)
+    _show_as_suv(volume, pet)
+    return volume
+
+
+def add_pet_sequence(scene: Any, frames: Sequence[Pet], name: str) -> Node:
+    """A sequence indexed by each frame's start. Returns the volume that shows the selected frame, at first the last."""
+    sequence = scene.AddNewNodeByClass("vtkMRMLSequenceNode", scene.GenerateUniqueName(f"{name} frames"))
+    for index in range(len(frames)):
+        pet, frame = frames[index], slicer.vtkMRMLScalarVolumeNode()
+        _show_as_suv(frame, pet)
+        sequence.SetDataNodeAtValue(frame, f"{pet.header.frame.start_s if pet.header.frame else index:.10g}")
+    proxy = add_pet(scene, pet, name)
+    browser = scene.AddNewNodeByClass("vtkMRMLSequenceBrowserNode", scene.GenerateUniqueName(f"{name} browser"))
+    browser.SetAndObserveMasterSequenceNodeID(sequence.GetID())
+    browser.AddProxyNode(proxy, sequence, False)
+    browser.SetSelectedItemNumber(len(frames) - 1)
+    return proxy
+
+
+def _record(volume: Node) -> PetRecord:
+    array, text = voxels(volume.GetImageData()), volume.GetAttribute(_RECORD)
+    if text:
+        if (record := load_records(text)[0]).describes(array):
+            return record
+        raise UnknownUnits("This volume's values have changed since they were last measured. State their units.")
+    code = volume.GetVoxelValueUnits()
+    if _modality(volume) in ("CT", "MR") or (code and code.GetCodeValue() == "[hnsf'U]"):
+        raise NeedsInput("This volume is not a PET. Choose one that is.")
+    found = record_from_files(volume, array) or record_from_units_code(volume, array)
+    if found is None:
+        raise UnknownUnits("This volume does not say what its values mean. State their units.")
+    _store(volume, found)
+    return found
+
+
+def _store(volume: Node, record: PetRecord) -> None:
+    volume.SetAttribute(_RECORD, dump_records([record], indent=None))
+
+
+def _modality(volume: Node) -> str:
+    hierarchy = volume.GetScene() and volume.GetScene().GetSubjectHierarchyNode()
+    item = hierarchy.GetItemByDataNode(volume) if hierarchy else 0
+    return str(hierarchy.GetItemAttribute(item, "DICOM.Modality")) if item else ""
+
+
+def _other_frames(volume: Node) -> list[Node]:
+    for browser in nodes_of_class(volume.GetScene(), "vtkMRMLSequenceBrowserNode"):
+        if sequence := browser.GetSequenceNode(volume):
+            frames = [sequence.GetNthDataNode(item) for item in range(sequence.GetNumberOfDataNodes())]
+            return [frame for frame in frames if frame.GetAttribute(_RECORD)]
+    return []
+
+
+def _show_as_suv(volume: Node, pet: Pet, kind: Units = Units.SUV_BW) -> None:
+    try:
+        pet = pet.as_suv(kind)
+    except InputError:  # the panels show why, and take the missing input
+        pet, kind = replace(pet, array=np.divide(pet.array, pet.gain, dtype=np.float32), gain=1.0), pet.header.units
+    units, before = (
+        _coded(UCUM_CODES.get(kind, UCUM_CODES[Units.BQML]), "UCUM", kind.label),
+        volume.GetVoxelValueUnits(),
+    )
+    units_changed = before is None or before.GetCodeValue() != units.GetCodeValue()
+    is_suv = kind.startswith("suv")
+    modifying = volume.StartModify()
+    volume.SetIJKToRASMatrix(ijk_to_ras(pet.grid))
+    volume.SetAndObserveImageData(fill_image(vtk.vtkImageData(), pet.array))
+    volume.SetVoxelValueUnits(units)
+    volume.SetVoxelValueQuantity(_coded("126400", "DCM", "Standardized Uptake Value") if is_suv else None)
+    _store(volume, PetRecord.of(pet, kind))
+    volume.EndModify(modifying)
+    if units_changed and (display := volume.GetDisplayNode()):
+        display.SetAutoWindowLevel(not is_suv)
+        if is_suv:
+            display.SetWindowLevelMinMax(0, _WINDOW_SUV)
+
+
+def _coded(value: str, scheme: str, meaning: str) -> Any:
+    entry = slicer.vtkCodedEntry()
+    entry.SetValueSchemeMeaning(value, scheme, meaning)
+    return entry

@@ -1,0 +1,190 @@
+"""What every panel does: follow the scene, and keep one result in step with its inputs."""
+
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar
+
+import qt
+import slicer
+import vtk
+from slicer.util import VTKObservationMixin
+
+from petquant.errors import InputError, NeedsInput
+from petquant.result import Result
+from petquant.scene import pets, segments
+from petquant.scene.geometry import Node
+from petquant.scene.selection import best_pet, best_segmentation
+from petquant.ui.export import ExportButtons
+from petquant.ui.painter import Painter
+from petquant.ui.parameters import parameter_node
+from petquant.ui.pet_inputs import PetInputs
+from petquant.ui.result_card import ResultCard
+from petquant.ui.worker import JobBar
+
+_MODIFIED = vtk.vtkCommand.ModifiedEvent
+_MOVED = slicer.vtkMRMLTransformableNode.TransformModifiedEvent
+_VOLUME_EVENTS = (_MODIFIED, _MOVED, slicer.vtkMRMLVolumeNode.ImageDataModifiedEvent)
+_SEGMENTATION_EVENTS = (
+    _MOVED,
+    *(
+        getattr(slicer.vtkSegmentation, name)
+        for name in ("SourceRepresentationModified", "SegmentAdded", "SegmentRemoved", "SegmentModified")
+    ),
+)
+
+
+class Panel(VTKObservationMixin, ABC):
+    """A module's .ui file has a layout for each shared part: petLayout, brushLayout, resultLayout, exportLayout and
+    jobLayout. Its parameters have at least `pet` and `segmentation`.
+    """
+
+    parameters_type: ClassVar[Any]
+    brush_mm: ClassVar[float]
+
+    def __init__(self, host: Any) -> None:
+        super().__init__()
+        self._name = host.moduleName
+        self.parameters: Any = None
+        self.result: Result | None = None
+        self._gui_tag: int | None = None
+        self._watched: tuple[Node | None, Node | None] = (None, None)
+        self._known_ids: set[str] = set()
+        self._entered = False
+        self._timer = qt.QTimer()
+        self._timer.singleShot = True
+        self._timer.connect("timeout()", self.refresh)
+
+        self.form = slicer.util.loadUI(host.resourcePath(f"UI/{self._name}.ui"))
+        self.form.setMRMLScene(slicer.mrmlScene)
+        self.ui = slicer.util.childWidgetVariables(self.form)
+        for selector in self.form.findChildren("qMRMLNodeComboBox"):
+            selector.setMRMLScene(slicer.mrmlScene)
+        host.layout.addWidget(self.form)
+        self.pet_inputs, self.card = PetInputs(self.schedule), ResultCard()
+        self.painter, self.job = Painter(self._name, self.brush_mm, self.schedule), JobBar()
+        self.export = ExportButtons(self.refresh)
+        parts: dict[str, Any] = {
+            "pet": self.pet_inputs,
+            "brush": self.painter,
+            "result": self.card,
+            "export": self.export,
+            "job": self.job,
+        }
+        for name, part in parts.items():
+            self.place(name, part.widget)
+
+        scene = slicer.mrmlScene
+        for event in (scene.StartCloseEvent, scene.StartImportEvent):
+            self.addObserver(scene, event, self._release)
+        for event in (scene.EndCloseEvent, scene.EndImportEvent, scene.NodeAddedEvent, scene.NodeRemovedEvent):
+            self.addObserver(scene, event, self.schedule)
+
+    @abstractmethod
+    def analyse(self, pet: Node) -> Result:
+        """Raise InputError to show a message in the result's place."""
+
+    @abstractmethod
+    def update_controls(self) -> None:
+        """Called after every refresh."""
+
+    @property
+    def pet(self) -> Node | None:
+        return self.parameters.pet if self.parameters else None
+
+    @property
+    def segmentation(self) -> Node | None:
+        return self.parameters.segmentation if self.parameters else None
+
+    def need_segmentation(self) -> Node:
+        if self.segmentation is None:
+            self.parameters.segmentation = segments.new_segmentation(self.pet)
+        return self.segmentation
+
+    def place(self, name: str, widget: Any) -> None:
+        self.form.findChild("QLayout", f"{name}Layout").addWidget(widget)
+
+    def enter(self) -> None:
+        self._entered = True
+        self.refresh()
+
+    def exit(self) -> None:
+        self._entered = False
+        self.painter.stop()
+
+    def close(self) -> None:
+        self._entered = False
+        self._release()
+        self.removeObservers()
+        self._timer.disconnect("timeout()")
+        for part in (self.job, self.painter, self.card):
+            part.close()
+
+    def schedule(self, *_: Any) -> None:
+        """Refresh once the events of the current action have all arrived."""
+        if self._entered:
+            self._timer.start(0)
+
+    def refresh(self) -> Result | None:
+        if slicer.mrmlScene.IsBatchProcessing():
+            self._timer.start(100)
+            return None
+        self._follow_scene()
+        self.painter.follow(self.pet, self.segmentation)
+        outcome: Result | InputError = InputError("The analysis failed. The application log says why.")
+        try:
+            self.pet_inputs.show(self.pet)
+            if self.pet is None:
+                raise NeedsInput("Load a PET from the DICOM browser or Sample Data, and choose it above.")
+            outcome = self.analyse(self.pet)
+        except InputError as error:
+            outcome = error
+        finally:
+            self._show(outcome)
+            self.update_controls()
+            self._timer.stop()
+        return self.result
+
+    def _show(self, outcome: Result | InputError) -> None:
+        self.result = outcome if isinstance(outcome, Result) else None
+        self.card.show(outcome)
+        self.export.wait_for("" if self.result else "There is no result to save yet.")
+
+    def _follow_scene(self) -> None:
+        opening = self.parameters is None
+        if opening:
+            self.parameters = self.parameters_type(parameter_node(self._name))
+            self._gui_tag = self.parameters.connectGui(self.ui)
+            self.addObserver(self.parameters.parameterNode, _MODIFIED, self.schedule)
+        volumes = slicer.util.getNodesByClass("vtkMRMLScalarVolumeNode")
+        segmentations = slicer.util.getNodesByClass("vtkMRMLSegmentationNode")
+        segmentation_added = any(node.GetID() not in self._known_ids for node in segmentations)
+        fresh = [node for node in volumes if node.GetID() not in self._known_ids]
+        self._known_ids = {node.GetID() for node in volumes + segmentations}
+        restored = opening and self.pet is not None
+        if not restored:
+            self.parameters.pet = best_pet(fresh, self.pet, volumes)
+            if self.pet is not self._watched[0] or (self.segmentation is None and segmentation_added):
+                self.parameters.segmentation = best_segmentation(self.pet, segmentations)
+        self._watch(self.pet, self.segmentation)
+
+    def _watch(self, pet: Node | None, segmentation: Node | None) -> None:
+        for old, new, events in zip(
+            self._watched, (pet, segmentation), (_VOLUME_EVENTS, _SEGMENTATION_EVENTS), strict=True
+        ):
+            for event in events if old is not new else ():
+                if old:
+                    self.removeObserver(old, event, self.schedule)
+                if new:
+                    self.addObserver(new, event, self.schedule)
+        self._watched = pet, segmentation
+
+    def _release(self, *_: Any) -> None:
+        """Let go of a scene that is about to be closed or replaced."""
+        self.painter.stop()
+        self.job.cancel()
+        self._watch(None, None)
+        if self.parameters is not None:
+            self.parameters.disconnectGui(self._gui_tag)
+            self.removeObserver(self.parameters.parameterNode, _MODIFIED, self.schedule)
+        self.parameters, self._known_ids = None, set()
+        self._show(NeedsInput("Waiting for the scene."))
+        pets.forget_volumes()

@@ -1,0 +1,69 @@
+"""A result's plot in one of Slicer's plot views."""
+
+import numpy as np
+import qt
+import slicer
+from vtkmodules.util.numpy_support import numpy_to_vtk
+
+from petquant.colours import to_rgb
+from petquant.result import Plot
+from petquant.scene.geometry import Node
+
+_HEIGHT = 210
+_FONT_SIZE = 11
+
+
+class PlotView:
+    """Its nodes live in a scene of their own, so they never clutter the user's or outlast their inputs there."""
+
+    def __init__(self) -> None:
+        self._scene = slicer.vtkMRMLScene()
+        self._chart = self._scene.AddNewNodeByClass("vtkMRMLPlotChartNode")
+        self._chart.SetTitleVisibility(False)
+        for part in ("Legend", "AxisTitle", "AxisLabel"):
+            getattr(self._chart, f"Set{part}FontSize")(_FONT_SIZE)
+        view_node = self._scene.AddNewNodeByClass("vtkMRMLPlotViewNode")
+        view_node.SetPlotChartNodeID(self._chart.GetID())
+        self._series: list[Node] = []
+        self.widget = slicer.qMRMLPlotView()
+        self.widget.setMRMLScene(self._scene)
+        self.widget.setMRMLPlotViewNode(view_node)
+        self.widget.setFixedHeight(_HEIGHT)
+        self.widget.setSizePolicy(qt.QSizePolicy.Ignored, qt.QSizePolicy.Fixed)
+
+    def show(self, plot: Plot) -> None:
+        modifying = self._chart.StartModify()
+        self._chart.RemoveAllPlotSeriesNodeIDs()
+        self._chart.SetXAxisTitle(plot.x_label)
+        self._chart.SetYAxisTitle(plot.y_label)
+        while len(self._series) < len(plot.series):
+            self._series.append(self._new_series())
+        for node, series in zip(self._series, plot.series, strict=False):
+            table = node.GetTableNode().GetTable()
+            for name, values in (("x", series.x), ("y", series.y)):
+                table.GetColumnByName(name).DeepCopy(numpy_to_vtk(np.array(values, float)))
+                table.GetColumn(int(name == "y")).SetName(name)
+            table.Modified()
+            node.SetName(series.label)
+            node.SetColor(*to_rgb(series.colour))
+            styles = {"line": node.LineStyleSolid, "dashed": node.LineStyleDash, "points": node.LineStyleNone}
+            node.SetLineStyle(styles[series.style])
+            node.SetMarkerStyle(node.MarkerStyleCircle if series.style == "points" else node.MarkerStyleNone)
+            self._chart.AddAndObservePlotSeriesNodeID(node.GetID())
+        self._chart.EndModify(modifying)
+        self.widget.fitToContent()
+
+    def close(self) -> None:
+        self.widget.setMRMLPlotViewNode(None)
+        self.widget.setMRMLScene(None)
+
+    def _new_series(self) -> Node:
+        table = self._scene.AddNewNodeByClass("vtkMRMLTableNode")
+        for name in ("x", "y"):
+            table.AddColumn(numpy_to_vtk(np.zeros(2), deep=True)).SetName(name)
+        node = self._scene.AddNewNodeByClass("vtkMRMLPlotSeriesNode")
+        node.SetPlotType(node.PlotTypeScatter)
+        node.SetXColumnName("x")
+        node.SetYColumnName("y")
+        node.SetAndObserveTableNodeID(table.GetID())
+        return node

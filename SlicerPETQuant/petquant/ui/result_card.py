@@ -1,0 +1,95 @@
+"""A result in a panel: headline, findings, measures, table and plot."""
+
+from typing import Any
+
+import qt
+import slicer
+import vtk
+
+from petquant.colours import TONES
+from petquant.errors import InputError, NeedsInput
+from petquant.reports.text import cells, heading, with_unit
+from petquant.result import Result, Table
+from petquant.ui.feedback import text_label
+from petquant.ui.plot_view import PlotView
+
+_MOST_FINDINGS = 5
+_MOST_ROWS = 8
+
+
+class ResultCard:
+    def __init__(self) -> None:
+        self.headline, self.findings = text_label(), text_label()
+        self.findings.styleSheet = f"border-left: 3px solid {TONES['caution']}; padding-left: 4px"
+        self._names, self.values = qt.QLabel(), text_label()
+        self._names.textFormat, self.values.wordWrap = qt.Qt.PlainText, False
+        self.values.textInteractionFlags = qt.Qt.TextSelectableByMouse
+        self._table_node = slicer.vtkMRMLTableNode()
+        self._table_node.SetLocked(True)
+        self._table_node.SetUseColumnTitleAsColumnHeader(True)
+        self._table_node.SetUseFirstColumnAsRowHeader(True)
+        self.table = slicer.qMRMLTableView()
+        self.table.setMRMLTableNode(self._table_node)
+        self.table.setSizePolicy(qt.QSizePolicy.Ignored, qt.QSizePolicy.Fixed)
+        self._plot = PlotView()
+
+        measures = qt.QHBoxLayout()
+        measures.spacing = 16
+        measures.addWidget(self._names)
+        measures.addWidget(self.values, 1)
+        self.widget = qt.QWidget()
+        layout = qt.QVBoxLayout(self.widget)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addWidget(self.headline)
+        layout.addWidget(self.findings)
+        layout.addLayout(measures)
+        layout.addWidget(self.table)
+        layout.addWidget(self._plot.widget)
+        layout.addStretch(1)
+
+    def show(self, outcome: Result | InputError) -> None:
+        """An error takes the place of the whole result, so no number outlives its inputs."""
+        result = outcome if isinstance(outcome, Result) else Result("", "", str(outcome))
+        self.headline.text, self.headline.styleSheet = result.headline, _headline_style(outcome)
+        findings = [finding.text for finding in result.findings]
+        if len(findings) > _MOST_FINDINGS:
+            findings[_MOST_FINDINGS - 1 :] = [f"And {len(findings) - _MOST_FINDINGS + 1} more, listed in the report."]
+        measures = [measure for measure in result.measures if not measure.detail]
+        _set_lines(self.findings, findings)
+        _set_lines(self._names, [measure.label for measure in measures])
+        _set_lines(self.values, [with_unit(measure) for measure in measures])
+        self.table.visible, self._plot.widget.visible = bool(result.tables), bool(result.plots)
+        if result.tables:
+            self._show_table(result.tables[0])
+        if result.plots:
+            self._plot.show(result.plots[0])
+
+    def close(self) -> None:
+        self.table.setMRMLTableNode(None)
+        self._plot.close()
+
+    def _show_table(self, table: Table) -> None:
+        content = vtk.vtkTable()
+        for column, texts in zip(table.columns, zip(*cells(table), strict=True), strict=True):
+            array = vtk.vtkStringArray()
+            array.SetName(heading(column).replace(" (", "\n("))
+            for text in texts:
+                array.InsertNextValue(text)
+            content.AddColumn(array)
+        self._table_node.SetAndObserveTable(content)
+        view = self.table
+        view.resizeColumnsToContents()
+        rows = min(len(table.rows), _MOST_ROWS) * view.verticalHeader().defaultSectionSize
+        bars = view.horizontalHeader().sizeHint.height() + view.horizontalScrollBar().sizeHint.height()
+        view.setFixedHeight(rows + bars + 2 * view.frameWidth)
+
+
+def _set_lines(label: Any, lines: list[str]) -> None:
+    label.text, label.visible = "\n".join(lines), bool(lines)
+
+
+def _headline_style(outcome: Result | InputError) -> str:
+    box = "padding: 7px; border-radius: 4px;"
+    if isinstance(outcome, Result):
+        return f"{box} background: {TONES[outcome.tone]}; color: white; font-size: 15px; font-weight: bold"
+    return f"{box} border: 2px solid {'gray' if isinstance(outcome, NeedsInput) else TONES['alert']}"
