@@ -18,7 +18,8 @@ class ExtravasationModule(ScriptedLoadableModule):
         parent.dependencies = ["SlicerPETQuant"]
         parent.contributors = ["The PETQuant developers"]
         parent.helpText = (
-            "Paint generously round the injection site, and the same part of the other arm. "
+            "Before the scan, load the arm detectors' curves to learn whether to image the injection site. "
+            "On the PET, paint generously round the injection site, and the same part of the other arm. "
             "The grade follows the share of the dose that stayed in the arm."
         )
         parent.acknowledgementText = (
@@ -28,9 +29,10 @@ class ExtravasationModule(ScriptedLoadableModule):
         slicer.app.connect("startupCompleted()", self._register_sample)
 
     def _register_sample(self) -> None:
-        from petquant.ui.sample_data import register_scan
+        from ExtravasationModuleLib.sample import load_sample
+        from petquant.ui.sample_data import register
 
-        register_scan("SimulatedExtravasation", self.resourcePath("Icons/ExtravasationModule.png"), 12)
+        register("SimulatedExtravasation", self.resourcePath("Icons/ExtravasationModule.png"), load_sample)
 
 
 class ExtravasationModuleWidget(ScriptedLoadableModuleWidget):
@@ -60,22 +62,24 @@ class ExtravasationModuleLogic:
 
 
 class ExtravasationModuleTest(ScriptedLoadableModuleTest):
-    def test_grades_a_simulated_scan(self) -> None:
+    def test_grades_a_simulated_patient(self) -> None:
         from ExtravasationModuleLib.logic import INJECTION
+        from ExtravasationModuleLib.sample import SAMPLE_PERCENT, load_sample
         from petquant.phantoms.body import INJECTION_SITE
         from petquant.scene.segments import add_segment, assign_role, new_segmentation
-        from petquant.ui.sample_data import load_scan
 
         slicer.mrmlScene.Clear()
-        pet = load_scan("SimulatedExtravasation", 12)
-        vois = new_segmentation(pet)
-        assign_role(vois, INJECTION, add_segment(vois, INJECTION_SITE, pet))
+        pet = load_sample("SimulatedExtravasation")
         slicer.util.selectModule("ExtravasationModule")
         panel = slicer.util.getModuleWidget("ExtravasationModule").panel
+        self.assertEqual(panel.refresh().headline, "Image the injection site")
+
+        vois = new_segmentation(pet)
+        assign_role(vois, INJECTION, add_segment(vois, INJECTION_SITE, pet))
         panel.refresh()
         panel.ui.mirrorButton.click()
-
         result = panel.refresh()
-        self.assertAlmostEqual(result["fraction_percent"], 12, delta=0.1)
-        self.assertEqual(result["severity"], "moderate")
+        self.assertAlmostEqual(result["image_fraction_percent"], SAMPLE_PERCENT, delta=0.1)
+        self.assertAlmostEqual(result["detector_fraction_percent"], SAMPLE_PERCENT, delta=0.5)
+        self.assertEqual(result["image_severity"], "moderate")
         self.delayDisplay("Test passed")

@@ -29,7 +29,7 @@ class SlicerPETQuant(ScriptedLoadableModule):
         slicer.modules.dicomPlugins = getattr(slicer.modules, "dicomPlugins", {})
         slicer.modules.dicomPlugins[PETQuantSUVPlugin.__name__] = PETQuantSUVPlugin
         SegmentStatisticsLogic.registerPlugin(PETQuantStatisticsPlugin())
-        sample_data.register_scan("SimulatedPET", self.resourcePath("Icons/SlicerPETQuant.png"), 0)
+        sample_data.register("SimulatedPET", self.resourcePath("Icons/SlicerPETQuant.png"), sample_data.load_scan)
 
 
 class SlicerPETQuantWidget(ScriptedLoadableModuleWidget):

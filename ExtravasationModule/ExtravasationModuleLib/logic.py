@@ -5,9 +5,11 @@ from typing import Any
 
 import slicer
 
+from ExtravasationModuleLib import curves_node
 from petquant import api
 from petquant.colours import nth_colour
 from petquant.errors import NeedsInput
+from petquant.files import StrPath
 from petquant.imaging.voi import Region
 from petquant.scene import pets, segments
 from petquant.scene.geometry import Node
@@ -38,6 +40,23 @@ class ExtravasationLogic:
         site = _painted(pet, segmentation, injection, INJECTION, "Paint the injection site.")
         arm = _painted(pet, segmentation, reference, REFERENCE, "Paint the other arm, or mirror the injection site.")
         return api.extravasation_from_image(image, site, arm, settings)
+
+    def load_curves(self, path: StrPath, **options: Any) -> Node:
+        """A node that holds the curves. The options are those of `api.read_curves`."""
+        return curves_node.add_curves(self.scene, api.read_curves(path, **options))
+
+    def set_detector_inputs(self, curves: Node, **inputs: Any) -> None:
+        """Change any of dose_mbq, scan_start_min, decay, fit_start_min, model and calibration."""
+        curves_node.store_inputs(curves, replace(curves_node.inputs_of(curves), **inputs))
+
+    def from_detectors(self, curves: Node) -> api.Result:
+        inputs = curves_node.inputs_of(curves)
+        return api.extravasation_from_detectors(curves_node.curves_of(curves), inputs.settings(), inputs.calibration)
+
+    def add_case(self, table: StrPath, pet: Node, segmentation: Node, curves: Node, reader_grade: str = "") -> str:
+        """Add this patient to the site's calibration table, and return the case's name there."""
+        image, detector = self.from_image(pet, segmentation), self.from_detectors(curves)
+        return api.add_case(table, image, detector, curves_node.curves_of(curves), reader_grade)
 
     def mirror(self, pet: Node, segmentation: Node, injection: str | None = None) -> str:
         """Make the reference from the injection VOI, and return its ID. One painted earlier is hidden, not lost."""

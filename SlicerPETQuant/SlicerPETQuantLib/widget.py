@@ -65,7 +65,8 @@ class MeasurePanel(Panel):
         ui.liverInsideButton.connect("clicked()", lambda: self._add_liver(self._selected))
         ui.demoButton.connect("clicked()", self._run_demo)
 
-    def analyse(self, pet: Node) -> api.Result:
+    def analyse(self) -> api.Result:
+        pet = self.need_pet()
         if self.segmentation is None:
             raise NeedsInput("Paint a new VOI, or import some.")
         settings = api.MeasureSettings(self.parameters.kind, [self.parameters.percentile])

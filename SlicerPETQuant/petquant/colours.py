@@ -3,6 +3,7 @@
 # Cool hues first: they stand out on the hot PET colour scale.
 _PALETTE = ("#1f9be0", "#2ca02c", "#b061d6", "#17becf", "#e377c2", "#8c9c1d", "#ff7f0e", "#7f7fe0", "#a0694b")
 
+GUIDE = "#707a84"
 TONES = {"neutral": "#4a5a6a", "good": "#2e7d32", "caution": "#a86400", "alert": "#c62828"}
 
 

@@ -1,6 +1,6 @@
 """The errors that users see."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 
@@ -12,12 +12,21 @@ class NeedsInput(InputError):
     """Nothing is wrong, but the user has yet to supply something."""
 
 
+class Question(NeedsInput):
+    """Something that a file leaves open. A panel asks it; `option` is the keyword argument that takes the answer."""
+
+    def __init__(self, source: object, question: str, option: str, choices: Iterable[str] = ()) -> None:
+        self.question, self.option, self.choices = question, option, list(choices)
+        listed = f": {', '.join(self.choices)}" if self.choices else ""
+        super().__init__(f"{source}: {question} (--{option.replace('_', '-')}{listed})")
+
+
 @contextmanager
 def naming(source: object) -> Iterator[None]:
     """Put the file's name in front of any input error raised inside."""
     try:
         yield
     except InputError as error:
-        if str(source) in str(error):
-            raise
-        raise type(error)(f"{source}: {error}") from None
+        if not str(error).startswith(str(source)):
+            error.args = (f"{source}: {error}",)
+        raise

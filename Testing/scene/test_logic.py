@@ -10,6 +10,7 @@ import vtk
 from ExtravasationModuleLib.logic import INJECTION, REFERENCE, ExtravasationLogic
 from petquant import api
 from petquant.phantoms import body
+from petquant.phantoms.detectors import simulate_cohort, simulate_curves
 from petquant.phantoms.dicom import write_datasets
 from petquant.scene import pets, segments
 from petquant.scene.geometry import fill_image, ijk_to_ras, voxels
@@ -17,6 +18,7 @@ from petquant.scene.regions import segment_masks
 from petquant.scene.selection import best_pet, best_segmentation
 from SlicerPETQuantLib.logic import MeasureLogic
 from support import codes, dicom, images
+from support.curves import write_curves
 from support.dicom import BQML_PER_SUV, GRID, TRUE_SUV
 
 SPOT = api.box_region((-32, -20, 101), (-8, 0, 110), "Spot")
@@ -76,7 +78,7 @@ def translation(scene, ras, linear=True):
 def reopened(scene, folder):
     for index in range(scene.GetNumberOfNodes()):
         node = scene.GetNthNode(index)
-        if node.IsA("vtkMRMLVolumeNode") or node.IsA("vtkMRMLSegmentationNode"):
+        if any(node.IsA(f"vtkMRML{kind}Node") for kind in ("Volume", "Segmentation", "Text")):
             node.AddDefaultStorageNode()
     cache = slicer.vtkCacheManager()
     cache.SetRemoteCacheDirectory(str(folder))
@@ -271,3 +273,16 @@ def test_extravasation_from_painting_to_a_reopened_scene(scene, tmp_path):
     after = logic.from_image(*reopened(scene, tmp_path))
     assert (after.headline, after.findings, after.inputs) == (before.headline, before.findings, before.inputs)
     assert after["activity_mbq"] == pytest.approx(before["activity_mbq"], rel=1e-9)
+
+
+def test_curves_keep_their_inputs_and_calibration_in_a_reopened_scene(scene, tmp_path):
+    logic = ExtravasationLogic(scene)
+    curves = logic.load_curves(write_curves(tmp_path / "curves.csv", simulate_curves(2000).curves("corrected")))
+    with pytest.raises(api.InputError, match="decay-corrected"):
+        logic.from_detectors(curves)
+    logic.set_detector_inputs(curves, dose_mbq=320, scan_start_min=60, decay="corrected")
+    logic.set_detector_inputs(curves, fit_start_min=35, calibration=api.calibrate(simulate_cohort(24))[0])
+    before = logic.from_detectors(curves)
+    assert before["difference_cps"] == pytest.approx(2000, rel=0.03)
+    reopened(scene, tmp_path)
+    assert logic.from_detectors(scene.GetFirstNodeByClass("vtkMRMLTextNode")) == before

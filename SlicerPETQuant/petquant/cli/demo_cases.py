@@ -7,7 +7,8 @@ from functools import partial
 from pathlib import Path
 
 from petquant import api
-from petquant.phantoms import body
+from petquant.analyses.extravasation.detector import Decay
+from petquant.phantoms import body, detectors
 from petquant.phantoms.dicom import pet_datasets, write_datasets
 from petquant.progress import listening, tracked
 from petquant.result import Column, Measure, Result, Table, Value
@@ -41,7 +42,29 @@ def _extravasation_image(percent: float) -> Case:
     ]
 
 
-CASES: list[Callable[[], Case]] = [_suv_measures, partial(_extravasation_image, 2), partial(_extravasation_image, 12)]
+def _extravasation_detectors() -> Case:
+    settings = api.DetectorSettings(320, detectors.SCAN_START_MIN, Decay.RAW)
+    simulated = detectors.simulate_curves(detectors.rate_for(0.12 * settings.dose_at_scan_start_mbq))
+    result = api.extravasation_from_detectors(simulated.raw, settings)
+    return replace(result, title="Extravasation from the detectors", findings=[body.SIMULATED, *result.findings]), [
+        ("Difference at scan start, cps", simulated.true_difference_cps, result["difference_cps"])
+    ]
+
+
+def _detector_calibration() -> Case:
+    _, result = api.calibrate(detectors.simulate_cohort(40, scatter=0.3, with_curves=True))
+    return replace(result, title="Detector calibration", findings=[body.SIMULATED, *result.findings]), [
+        ("Exponent", detectors.LOG_EXPONENT, result["log_exponent"])
+    ]
+
+
+CASES: list[Callable[[], Case]] = [
+    _suv_measures,
+    partial(_extravasation_image, 2),
+    partial(_extravasation_image, 12),
+    _extravasation_detectors,
+    _detector_calibration,
+]
 
 
 def run_demo() -> list[Result]:

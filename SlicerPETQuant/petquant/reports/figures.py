@@ -16,7 +16,11 @@ def plot_svg(plot: Plot) -> bytes:
         figure = Figure(figsize=(4.8, 3.3), layout="constrained")
         axes = figure.add_subplot(title=plot.title, xlabel=plot.x_label, ylabel=plot.y_label)
         lines = [axes.plot(s.x, s.y, color=s.colour, **_STYLES[s.style])[0] for s in plot.series]  # type: ignore[arg-type]
-        axes.legend(lines, [series.label for series in plot.series], frameon=False)
+        named = [(line, series.label) for line, series in zip(lines, plot.series, strict=True) if series.label]
+        if named:
+            axes.legend(*zip(*named, strict=True), frameon=False)
+        if not plot.y_label:  # a box plot, which has one scale
+            axes.set(yticks=[], ylim=(-3, 5))
         axes.spines[["top", "right"]].set_visible(False)
         axes.grid(alpha=0.25)
         figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})

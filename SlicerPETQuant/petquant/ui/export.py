@@ -16,11 +16,12 @@ _KINDS = {".html": "Report", ".csv": "CSV", ".json": "JSON"}
 _LAST_FOLDER = "PETQuant/LastFolder"
 
 
-def ask_where_to_save(title: str, name: str) -> Path | None:
+def ask_where_to_save(title: str, name: str, adding: bool = False) -> Path | None:
     """The dialog adds the suffix itself, so that its question about overwriting is about the real name."""
     suffix, folder = Path(name).suffix, slicer.app.userSettings().value(_LAST_FOLDER) or slicer.app.defaultScenePath
     dialog = qt.QFileDialog(slicer.util.mainWindow(), title, folder, f"*{suffix}")
     dialog.acceptMode, dialog.defaultSuffix = qt.QFileDialog.AcceptSave, suffix[1:]
+    dialog.setOption(qt.QFileDialog.DontConfirmOverwrite, adding)
     dialog.selectFile(name)
     path = Path(dialog.selectedFiles()[0]) if dialog.exec_() else None
     dialog.deleteLater()

@@ -1,14 +1,16 @@
 """Small ways in which panels talk to the user."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from html import escape
-from typing import Any
+from typing import Any, TypeVar
 
 import qt
 import slicer
 
-from petquant.errors import InputError
+from petquant.errors import InputError, Question
+
+T = TypeVar("T")
 
 
 def text_label(text: str = "") -> Any:
@@ -36,11 +38,29 @@ def show_error(message: object) -> None:
     box.open()
 
 
+def answering_questions(read: Callable[..., T]) -> T | None:
+    """Call `read`, ask the user whatever it leaves open, and call it again with the answers. None if they cancel."""
+    answers: dict[str, str] = {}
+    while True:
+        try:
+            return read(**answers)
+        except Question as asked:
+            dialog = qt.QInputDialog(slicer.util.mainWindow())
+            dialog.setWindowTitle("PETQuant")
+            dialog.setLabelText(f"<p>{escape(asked.question)}</p>")
+            dialog.setComboBoxItems(asked.choices)
+            accepted = dialog.exec_()
+            answers[asked.option] = dialog.textValue()
+            dialog.deleteLater()
+            if not accepted:
+                return None
+
+
 @contextmanager
-def reporting_errors() -> Iterator[None]:
-    """Run a button's action under a wait cursor, and show bad input as a message."""
+def reporting_errors(wait_cursor: bool = True) -> Iterator[None]:
+    """Run a button's action, and show bad input as a message."""
     try:
-        with slicer.util.WaitCursor():
+        with slicer.util.WaitCursor(wait_cursor):
             yield
     except (InputError, OSError) as error:
         show_error(error)

@@ -1,6 +1,7 @@
 """What every panel does: follow the scene, and keep one result in step with its inputs."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import qt
@@ -11,7 +12,7 @@ from slicer.util import VTKObservationMixin
 from petquant.errors import InputError, NeedsInput
 from petquant.result import Result
 from petquant.scene import pets, segments
-from petquant.scene.geometry import Node
+from petquant.scene.geometry import Node, nodes_of_class
 from petquant.scene.selection import best_pet, best_segmentation
 from petquant.ui.export import ExportButtons
 from petquant.ui.painter import Painter
@@ -46,7 +47,8 @@ class Panel(VTKObservationMixin, ABC):
         self.parameters: Any = None
         self.result: Result | None = None
         self._gui_tag: int | None = None
-        self._watched: tuple[Node | None, Node | None] = (None, None)
+        self._watched: dict[str, Node | None] = {}
+        self._events: dict[str, Sequence[int]] = {}
         self._known_ids: set[str] = set()
         self._entered = False
         self._timer = qt.QTimer()
@@ -74,12 +76,12 @@ class Panel(VTKObservationMixin, ABC):
 
         scene = slicer.mrmlScene
         for event in (scene.StartCloseEvent, scene.StartImportEvent):
-            self.addObserver(scene, event, self._release)
+            self.addObserver(scene, event, self.forget_scene)
         for event in (scene.EndCloseEvent, scene.EndImportEvent, scene.NodeAddedEvent, scene.NodeRemovedEvent):
             self.addObserver(scene, event, self.schedule)
 
     @abstractmethod
-    def analyse(self, pet: Node) -> Result:
+    def analyse(self) -> Result:
         """Raise InputError to show a message in the result's place."""
 
     @abstractmethod
@@ -93,6 +95,14 @@ class Panel(VTKObservationMixin, ABC):
     @property
     def segmentation(self) -> Node | None:
         return self.parameters.segmentation if self.parameters else None
+
+    def need_pet(self) -> Node:
+        """The PET, if it gives an SUV."""
+        if self.pet is None:
+            raise NeedsInput("Load a PET from the DICOM browser or Sample Data, and choose it above.")
+        if self.pet_inputs.problem:
+            raise self.pet_inputs.problem
+        return self.pet
 
     def need_segmentation(self) -> Node:
         if self.segmentation is None:
@@ -112,7 +122,7 @@ class Panel(VTKObservationMixin, ABC):
 
     def close(self) -> None:
         self._entered = False
-        self._release()
+        self.forget_scene()
         self.removeObservers()
         self._timer.disconnect("timeout()")
         for part in (self.job, self.painter, self.card):
@@ -127,14 +137,12 @@ class Panel(VTKObservationMixin, ABC):
         if slicer.mrmlScene.IsBatchProcessing():
             self._timer.start(100)
             return None
-        self._follow_scene()
+        self.follow_scene(restored=self.parameters is None and self._open_parameters())
         self.painter.follow(self.pet, self.segmentation)
         outcome: Result | InputError = InputError("The analysis failed. The application log says why.")
         try:
             self.pet_inputs.show(self.pet)
-            if self.pet is None:
-                raise NeedsInput("Load a PET from the DICOM browser or Sample Data, and choose it above.")
-            outcome = self.analyse(self.pet)
+            outcome = self.analyse()
         except InputError as error:
             outcome = error
         finally:
@@ -148,43 +156,48 @@ class Panel(VTKObservationMixin, ABC):
         self.card.show(outcome)
         self.export.wait_for("" if self.result else "There is no result to save yet.")
 
-    def _follow_scene(self) -> None:
-        opening = self.parameters is None
-        if opening:
-            self.parameters = self.parameters_type(parameter_node(self._name))
-            self._gui_tag = self.parameters.connectGui(self.ui)
-            self.addObserver(self.parameters.parameterNode, _MODIFIED, self.schedule)
-        volumes = slicer.util.getNodesByClass("vtkMRMLScalarVolumeNode")
-        segmentations = slicer.util.getNodesByClass("vtkMRMLSegmentationNode")
-        segmentation_added = any(node.GetID() not in self._known_ids for node in segmentations)
+    def follow_scene(self, restored: bool) -> None:
+        """Preselect the inputs, unless they were `restored` with a saved scene."""
+        volumes, segmentations = (
+            nodes_of_class(slicer.mrmlScene, name) for name in ("vtkMRMLScalarVolumeNode", "vtkMRMLSegmentationNode")
+        )
         fresh = [node for node in volumes if node.GetID() not in self._known_ids]
+        segmentation_added = any(node.GetID() not in self._known_ids for node in segmentations)
         self._known_ids = {node.GetID() for node in volumes + segmentations}
-        restored = opening and self.pet is not None
         if not restored:
             self.parameters.pet = best_pet(fresh, self.pet, volumes)
-            if self.pet is not self._watched[0] or (self.segmentation is None and segmentation_added):
+            if self.pet is not self._watched.get("pet") or (self.segmentation is None and segmentation_added):
                 self.parameters.segmentation = best_segmentation(self.pet, segmentations)
-        self._watch(self.pet, self.segmentation)
+        self.watch("pet", self.pet, _VOLUME_EVENTS)
+        self.watch("segmentation", self.segmentation, _SEGMENTATION_EVENTS)
 
-    def _watch(self, pet: Node | None, segmentation: Node | None) -> None:
-        for old, new, events in zip(
-            self._watched, (pet, segmentation), (_VOLUME_EVENTS, _SEGMENTATION_EVENTS), strict=True
-        ):
-            for event in events if old is not new else ():
-                if old:
-                    self.removeObserver(old, event, self.schedule)
-                if new:
-                    self.addObserver(new, event, self.schedule)
-        self._watched = pet, segmentation
+    def watch(self, name: str, node: Node | None, events: Sequence[int] = ()) -> None:
+        """Refresh on the node's events, in place of those of the node last watched under this name."""
+        if node is not self._watched.get(name):
+            for event in self._events.get(name, ()):
+                self.removeObserver(self._watched[name], event, self.schedule)
+            self._watched[name], self._events[name] = node, events if node else ()
+            for event in self._events[name]:
+                self.addObserver(node, event, self.schedule)
 
-    def _release(self, *_: Any) -> None:
+    def forget_scene(self, *_: Any) -> None:
         """Let go of a scene that is about to be closed or replaced."""
         self.painter.stop()
         self.job.cancel()
-        self._watch(None, None)
+        for name in self._watched:
+            self.watch(name, None)
         if self.parameters is not None:
             self.parameters.disconnectGui(self._gui_tag)
-            self.removeObserver(self.parameters.parameterNode, _MODIFIED, self.schedule)
         self.parameters, self._known_ids = None, set()
         self._show(NeedsInput("Waiting for the scene."))
         pets.forget_volumes()
+
+    def _open_parameters(self) -> bool:
+        """Returns whether they already name inputs."""
+        node = parameter_node(self._name)
+        self.parameters = self.parameters_type(node)
+        self._gui_tag = self.parameters.connectGui(self.ui)
+        self.watch("parameters", node, [_MODIFIED])
+        return any(
+            isinstance(self.parameters.getValue(name), slicer.vtkMRMLNode) for name in self.parameters.allParameters
+        )

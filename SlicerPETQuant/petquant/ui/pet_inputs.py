@@ -35,6 +35,7 @@ class PetInputs:
         self._volume: Node | None = None
         self._shown: PetHeader | None = None
         self._typing_error: InputError | None = None
+        self.problem: InputError | None = None  # what keeps the volume from giving an SUV
 
         self.units, self.summary, self.group = qt.QComboBox(), text_label(), ctk.ctkCollapsibleGroupBox()
         self.units.addItem("State this volume's units...")
@@ -54,10 +55,9 @@ class PetInputs:
             layout.addWidget(part)
 
     def show(self, volume: Node | None) -> None:
-        """Raises whatever keeps the volume from giving an SUV."""
         if volume is not self._volume:
             self._volume, self._shown, self._typing_error = volume, None, None
-        header, ask_units = None, False
+        header, self.problem = None, None
         try:
             if volume:
                 pet = pets.pet_from_node(volume)
@@ -66,15 +66,12 @@ class PetInputs:
                     raise self._typing_error
                 pet.suv_factor()
         except InputError as error:
-            ask_units = isinstance(error, pets.UnknownUnits)
-            self.group.collapsed = False
-            raise
-        finally:
-            self._show_header(header, ask_units)
+            self.problem, self.group.collapsed = error, False
+        self._show_header(header)
 
-    def _show_header(self, header: PetHeader | None, ask_units: bool) -> None:
+    def _show_header(self, header: PetHeader | None) -> None:
         stated = header.units if header and header.units_stated_by_user else None
-        self.units.visible = ask_units or bool(stated)
+        self.units.visible = isinstance(self.problem, pets.UnknownUnits) or bool(stated)
         self.units.currentIndex = PET_UNITS.index(stated) + 1 if stated else 0
         self.summary.visible = self.group.visible = header is not None
         if header is None or header == self._shown:

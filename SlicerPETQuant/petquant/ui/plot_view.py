@@ -44,7 +44,7 @@ class PlotView:
                 table.GetColumnByName(name).DeepCopy(numpy_to_vtk(np.array(values, float)))
                 table.GetColumn(int(name == "y")).SetName(name)
             table.Modified()
-            node.SetName(series.label)
+            node.SetName(series.label or " ")
             node.SetColor(*to_rgb(series.colour))
             styles = {"line": node.LineStyleSolid, "dashed": node.LineStyleDash, "points": node.LineStyleNone}
             node.SetLineStyle(styles[series.style])

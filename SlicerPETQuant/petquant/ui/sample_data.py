@@ -1,23 +1,24 @@
 """Simulated cases in the Sample Data module. They are computed here, not downloaded."""
 
+from collections.abc import Callable
 from typing import Any
 
 import slicer
 
 
-def register_scan(name: str, thumbnail: str, extravasated_percent: float) -> None:
+def register(name: str, thumbnail: str, add_to_scene: Callable[[str], object]) -> None:
     import SampleData
 
     def load(_source: Any) -> None:
         with slicer.util.WaitCursor():
-            load_scan(name, extravasated_percent)
+            add_to_scene(name)
 
     SampleData.SampleDataLogic.registerCustomSampleDataSource(
         category="PETQuant (simulated)", sampleName=name, thumbnailFileName=thumbnail, customDownloader=load
     )
 
 
-def load_scan(name: str, extravasated_percent: float) -> Any:
+def load_scan(name: str, extravasated_percent: float = 0) -> Any:
     from petquant.phantoms.body import simulate_scan
     from petquant.scene.pets import add_pet
     from petquant.ui.views import show_volume

@@ -1,0 +1,48 @@
+"""ROC curves. A case is called positive when its score is at or above the threshold."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from petquant.stats.confusion import mcc
+
+
+@dataclass(frozen=True)
+class Roc:
+    thresholds: np.ndarray  # falling, from infinity
+    tp: np.ndarray
+    fp: np.ndarray
+
+    @classmethod
+    def of(cls, truth: ArrayLike, scores: ArrayLike) -> "Roc":
+        """Both classes must be present."""
+        positive = np.asarray(truth, bool)
+        levels, level_of_case = np.unique(scores, return_inverse=True)
+        tp, fp = (
+            np.bincount(level_of_case[cases], minlength=len(levels))[::-1].cumsum() for cases in (positive, ~positive)
+        )
+        return cls(np.r_[np.inf, levels[::-1]], np.r_[0, tp], np.r_[0, fp])
+
+    @property
+    def true_positive_rate(self) -> np.ndarray:
+        return self.tp / self.tp[-1]
+
+    @property
+    def false_positive_rate(self) -> np.ndarray:
+        return self.fp / self.fp[-1]
+
+    @property
+    def auc(self) -> float:
+        return float(np.trapezoid(self.true_positive_rate, self.false_positive_rate))
+
+    def best_mcc_range(self) -> tuple[float, float] | None:
+        """Any threshold above the first value, up to the second, gives the best MCC. None if none beats chance.
+
+        Of separate ranges that tie, this is the most sensitive.
+        """
+        scores = mcc(self.tp, self.tp[-1] - self.tp, self.fp, self.fp[-1] - self.fp)
+        if scores.max() <= 0:
+            return None
+        best = np.flatnonzero(np.isclose(scores, scores.max()))[-1]
+        return float(self.thresholds[best + 1]), float(self.thresholds[best])

@@ -1,0 +1,98 @@
+"""A table's cells, with errors that give the row and column as a spreadsheet shows them."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+
+from petquant.errors import InputError
+from petquant.tables.numbers import MISSING, proven_decimal, read_number, readings
+
+
+def words(name: str) -> list[str]:
+    """`Time (s)`, `TIME_S` and `timeS` all give time, s."""
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
+
+
+def name_key(name: str) -> str:
+    return "".join(words(name))
+
+
+@dataclass(frozen=True)
+class InputTable:
+    path: Path
+    headers: Sequence[str]
+    rows: Sequence[Sequence[str]]  # each as long as the headers
+    row_numbers: Sequence[int]
+    separator: str | None  # None for a workbook
+    has_footer: bool = False
+
+    def find(self, name: str) -> int | None:
+        """Case, spaces and punctuation do not matter."""
+        found = [index for index, header in enumerate(self.headers) if header and name_key(header) == name_key(name)]
+        if len(found) > 1:
+            raise InputError(f"{self.path}: {len(found)} columns are named {name}.")
+        return found[0] if found else None
+
+    def column(self, name: str) -> int:
+        index = self.find(name)
+        if index is None:
+            raise self.unknown_column(f"There is no column {name}.")
+        return index
+
+    def unknown_column(self, problem: str) -> InputError:
+        return InputError(f"{self.path}: {problem} The columns are: {', '.join(filter(None, self.headers))}.")
+
+    def texts(self, column: int) -> list[str]:
+        """A missing value is empty."""
+        return ["" if row[column].casefold() in MISSING else row[column] for row in self.rows]
+
+    def numbers(self, column: int, required: bool = False) -> np.ndarray:
+        """A missing value is NaN."""
+        texts = self.texts(column)
+        decimal = proven_decimal(texts) or self.decimal
+        values = np.full(len(texts), np.nan)
+        for index, text in enumerate(texts):
+            if text:
+                values[index] = self._number(text, decimal, index, column)
+            elif required:
+                raise self.error(index, column, "the cell is empty")
+        return values
+
+    def error(self, index: int, column: int, problem: str) -> InputError:
+        return InputError(f"{self.path}, row {self.row_numbers[index]}, column {self.headers[column]}: {problem}.")
+
+    @contextmanager
+    def in_row(self, index: int) -> Iterator[None]:
+        """Put the row in front of any error that using its values raises."""
+        try:
+            yield
+        except (InputError, OSError) as error:
+            raise InputError(f"{self.path}, row {self.row_numbers[index]}: {error}") from None
+
+    @cached_property
+    def decimal(self) -> str | None:
+        """The mark that the table as a whole uses, if that can be told."""
+        return proven_decimal(chain.from_iterable(self.rows))
+
+    def _number(self, text: str, decimal: str | None, index: int, column: int) -> float:
+        # Where commas part the cells, and in a workbook's own numbers, a point is the decimal mark.
+        if decimal is None and "," not in text and self.separator in (",", None):
+            decimal = "."
+        possible = {read_number(text, decimal)} if decimal else readings(text)
+        if len(possible) > 1:
+            choices = " or ".join(f"{number:g}" for number in sorted(readings(text)))
+            raise self.error(
+                index, column, f"{text} could be {choices}. Save it as xlsx, or with another number of decimals"
+            )
+        number = next(iter(possible), None)
+        if number is None or not math.isfinite(number):
+            mixed = f" with the decimal mark {decimal!r} that other cells use" if decimal and readings(text) else ""
+            raise self.error(index, column, f"{text[:40]!r} is not a number{mixed}")
+        return number
