@@ -22,11 +22,12 @@ SAVED = {
     "empty rows and columns": ",,,,\n,case,dose_mbq,activity_mbq,\n\n,A,1320.5,-0.25,\n,,,,\n,B,280,12,\n\n",
     "other spellings": ' Case , "Dose (MBq)", ACTIVITY MBQ\nA , 1320.5 , \N{MINUS SIGN}0.25\nB, 2.8E2, +12\n',
     "a row of units": "case,dose,activity\n,MBq,MBq\nA,1320.5,-0.25\nB,280,12\n",
+    "units twice": "case,dose_mbq,activity_mbq\n-,(MBq),(MBq)\nA,1320.5,-0.25\nB,280,12\n",
     "thousands": 'case,dose_mbq,activity_mbq\nA,"1,320.5",-.25\nB,280,12\n',
     "German thousands": "case;dose_mbq;activity_mbq\nA;1.320,5;-0,25\nB;280;12,000\n",
     "French thousands": "case;dose_mbq;activity_mbq\nA;1\u202f320,5;-0,25\nB;280;12\n",
     "quoted decimal commas": 'case,dose_mbq,activity_mbq\nA,"1320,5","-0,25"\nB,280,12\n',
-    "an index and notes": ",case,dose_mbq,activity_mbq,notes\n0,A,1320.5,-0.25,left; sore\n1,B,280,12\nEnd of report\n",
+    "an index and notes": ",case,dose_mbq,activity_mbq,notes\n0,A,1320.5,-0.25,left; sore\n1,B,280,12\nTotal:,,1600.5,11.75\nEnd of report\n",
 }
 
 

@@ -1,6 +1,6 @@
 """The panel's controls for one patient's detector curves."""
 
-from collections.abc import Callable
+import math
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -93,16 +93,15 @@ class DetectorControls:
         inputs = curves_node.inputs_of(curves)
         ui.decayCombo.currentIndex = list(_DECAYS).index(inputs.decay)
         ui.modelCombo.currentIndex = list(Model).index(Model(inputs.model))
-        _quietly(ui.doseSpin, lambda spin: spin.setValue(inputs.dose_mbq or 0))
-        _quietly(ui.scanStartSpin, lambda spin: spin.setValue(inputs.scan_start_min or 0))
+        _set_quietly(ui.doseSpin, value=inputs.dose_mbq or 0)
+        _set_quietly(ui.scanStartSpin, value=inputs.scan_start_min or 0)
         no_pet = "" if self._panel.pet and not self._panel.pet_inputs.problem else "Choose this patient's PET first."
         wait_for(ui.fromPetButton, no_pet, "Take the dose and the uptake time from the selected PET.")
         wait_for(ui.automaticButton, "The start is automatic." if inputs.fit_start_min is None else "")
         ui.fitStartSlider.enabled = result is not None or inputs.fit_start_min is not None
         if result:
-            latest = result["fit_end_min"] - SHORTEST_WINDOW_S / 60
-            _quietly(ui.fitStartSlider, lambda slider: slider.setRange(0, max(latest, result["fit_start_min"])))
-            _quietly(ui.fitStartSlider, lambda slider: slider.setValue(result["fit_start_min"]))
+            start, latest = result["fit_start_min"], result["fit_end_min"] - SHORTEST_WINDOW_S / 60
+            _set_quietly(ui.fitStartSlider, maximum=max(math.floor(10 * latest) / 10, start), value=start)
 
     def _choose_decay(self, index: int) -> None:
         self.change(decay=list(_DECAYS)[index])
@@ -124,8 +123,9 @@ class DetectorControls:
                     self._panel.parameters.curves = curves
 
 
-def _quietly(widget: Any, change: Callable[[Any], None]) -> None:
-    """Show a value without the widget reporting it as the user's."""
+def _set_quietly(widget: Any, **properties: float) -> None:
+    """Show values without the widget reporting them as the user's."""
     blocked = widget.blockSignals(True)
-    change(widget)
+    for name, value in properties.items():
+        setattr(widget, name, value)
     widget.blockSignals(blocked)

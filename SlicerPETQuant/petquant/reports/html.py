@@ -19,8 +19,8 @@ section { border-top: 1px solid #ccd3d9; margin-top: 2em }
 .finding { background: #fff4dc; border-left: 4px solid #a86400; padding: .4em .8em; margin: .4em 0 }
 .row { display: flex; flex-wrap: wrap; gap: 1em 2em; align-items: flex-start; margin: 1em 0 }
 .scroll { overflow-x: auto }
-table { border-collapse: collapse }
-th, td { padding: .25em .7em; border-bottom: 1px solid #e3e7ea; text-align: right }
+table { border-collapse: collapse; font-size: .9em; margin-bottom: 1em }
+th, td { padding: .25em .55em; border-bottom: 1px solid #e3e7ea; text-align: right }
 th:first-child, td:first-child, details td { text-align: left }
 td { overflow-wrap: break-word; font-variant-numeric: tabular-nums }
 figure { margin: 0 } img { max-width: 100% } figcaption, footer, details { color: #55626d; font-size: .87em }

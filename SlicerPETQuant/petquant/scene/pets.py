@@ -19,7 +19,7 @@ from petquant.scene.pet_sources import record_from_files, record_from_units_code
 
 _RECORD = "PETQuant.Pet"
 _PET_COLOURS = "vtkMRMLPETProceduralColorNodePET-Heat"
-_WINDOW_SUV = 5.0
+_WINDOW_SUV = 8.0
 
 # Checking a volume reads every voxel, which is too slow to repeat after each stroke.
 _last_read: dict[tuple[Any, ...], Pet] = {}
@@ -101,9 +101,11 @@ def add_pet_sequence(scene: Any, frames: Sequence[Pet], name: str) -> Node:
         sequence.SetDataNodeAtValue(frame, f"{pet.header.frame.start_s if pet.header.frame else index:.10g}")
     proxy = add_pet(scene, pet, name)
     browser = scene.AddNewNodeByClass("vtkMRMLSequenceBrowserNode", scene.GenerateUniqueName(f"{name} browser"))
+    modifying = browser.StartModify()  # or Slicer makes a second proxy
     browser.SetAndObserveMasterSequenceNodeID(sequence.GetID())
     browser.AddProxyNode(proxy, sequence, False)
     browser.SetSelectedItemNumber(len(frames) - 1)
+    browser.EndModify(modifying)
     return proxy
 
 

@@ -15,7 +15,7 @@ def check_appendable(table: InputTable) -> str:
         raise InputError(f"{table.path}: rows are added only to CSV or TSV files. Save the workbook as CSV.")
     if table.has_footer:
         raise InputError(
-            f"{table.path}: move the notes under the table to above its header, so that rows can be added."
+            f"{table.path}: move the notes or totals under the table to above its header, so that rows can be added."
         )
     return table.separator
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from petquant.errors import InputError, naming
 from petquant.files import StrPath
 from petquant.tables.numbers import readings
-from petquant.tables.table import InputTable, words
+from petquant.tables.table import InputTable, name_key, words
 
 MAX_BYTES = 100_000_000
 MAX_ROWS = 1_000_000
@@ -21,6 +21,7 @@ WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 
 _SEPARATORS = "\t;|,"  # the comma last: it may be a decimal mark
 _ROWS_TO_JUDGE = 200
+_SUMMARIES = {"total", "grandtotal", "sum", "mean", "average", "median", "sd"}
 _TIME = re.compile(r"\d:\d\d")
 
 _Row = tuple[int, list[str]]  # its number, and its cells up to the last that holds something
@@ -133,12 +134,22 @@ def _find_header(rows: list[_Row], hints: set[str]) -> _Header | None:
         below = index + 1
         if below < len(rows) and not has_values[below] and all(len(cell) <= 9 for cell in rows[below][1]) and matched:
             units = rows[below][1] + [""] * len(cells)  # a row of units becomes part of the names
-            cells, below = [f"{name} {unit}".strip() for name, unit in zip(cells, units, strict=False)], below + 1
+            cells, below = [_with_unit(name, unit) for name, unit in zip(cells, units, strict=False)], below + 1
         if below < len(rows) and has_values[below]:
             fitting = sum(1 < len(row) <= len(cells) for _, row in rows[below:])
             if best is None or matched > best.score[0]:
                 best = _Header(cells, rows[below][0], (matched, fitting))
     return best
+
+
+def _with_unit(name: str, unit: str) -> str:
+    return name if name_key(name).endswith(name_key(unit)) else f"{name} {unit}".strip()
+
+
+def _is_footer(cells: list[str]) -> bool:
+    """A note under the table, or a row that sums it up."""
+    filled = list(filter(None, cells))
+    return (len(cells) == 1 and not _is_value(cells[0])) or name_key(filled[0]) in _SUMMARIES
 
 
 def _no_table() -> InputError:
@@ -149,7 +160,7 @@ def _table(path: Path, header: _Header, rows: list[_Row], separator: str | None)
     width = len(header.names)
     body = [row for row in rows if row[0] >= header.first_row_number]
     end = len(body)
-    while end > 1 and len(body[end - 1][1]) == 1 and not _is_value(body[end - 1][1][0]):  # notes under the table
+    while end > 1 and _is_footer(body[end - 1][1]):
         end -= 1
     for number, cells in body[:end]:
         if len(cells) > width:

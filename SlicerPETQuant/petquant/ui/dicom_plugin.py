@@ -45,6 +45,9 @@ class PETQuantSUVPlugin(DICOMPlugin):
         series = loadable.series
         if len(series) > 1:
             volume = pets.add_pet_sequence(slicer.mrmlScene, series, loadable.name)
+            slicer.modules.sequences.showSequenceBrowser(
+                slicer.modules.sequences.logic().GetFirstBrowserNodeForProxyNode(volume)
+            )
         else:
             volume = pets.add_pet(slicer.mrmlScene, series[0], loadable.name)
             volume.SetAttribute("DICOM.instanceUIDs", " ".join(s.text("SOPInstanceUID") for s in series.slices(0)))

@@ -12,8 +12,9 @@ from petquant.ui.views import show_volume
 
 
 class Painter:
-    def __init__(self, name: str, brush_mm: float, on_change: Callable[[], None]) -> None:
-        self._name, self._on_change, self._target = name, on_change, ""
+    def __init__(self, brush_mm: float, on_change: Callable[[], None]) -> None:
+        self._on_change, self._target = on_change, ("", 0)
+        self._settings: Node | None = None  # held, or Slicer crashes when the scene closes during painting
         self._editor = slicer.qMRMLSegmentEditorWidget()
         self._editor.setMaximumNumberOfUndoStates(20)
         self._editor.setAutoShowSourceVolumeNode(False)
@@ -43,32 +44,38 @@ class Painter:
         segmentation.CreateDefaultDisplayNodes()
         segmentation.GetDisplayNode().SetVisibility(True)
         segmentation.GetDisplayNode().SetSegmentVisibility(segment_id, True)
-        self._editor.setMRMLSegmentEditorNode(self._settings_node())
+        self._ensure_settings_node()
         self._editor.setSegmentationNode(segmentation)
         self._editor.setSourceVolumeNode(pet)
         self._editor.setCurrentSegmentID(segment_id)
-        self._target = segment_id
+        # This also empties the history. Undo restores every segment, so it must not reach past what is painted here.
+        self._editor.setUndoEnabled(True)
+        self._target = (segment_id, segmentation.GetSegmentation().GetNumberOfSegments())
         self.erase.checked = False
         self._activate()
 
     def stop(self) -> None:
         self._editor.setActiveEffect(None)
+        self._editor.removeViewObservations()
         self.erase.checked = False
         self._on_change()
 
     def follow(self, pet: Node | None, segmentation: Node | None) -> None:
-        """Stop if the panel's inputs have changed or the segment is gone, so that no stroke lands elsewhere."""
+        """Stop if the panel's inputs or the list of segments have changed, so that no stroke lands elsewhere."""
         editor = self._editor
-        same_inputs = segmentation is not None and (editor.sourceVolumeNode(), editor.segmentationNode()) == (
-            pet,
-            segmentation,
-        )
-        if editor.activeEffect() and not (same_inputs and self.segment_id == self._target):
-            self.stop()
+        if editor.activeEffect():
+            self._ensure_settings_node()  # the editor cannot stop while the scene closes, and a new node stops it
+            unchanged = (
+                segmentation is not None
+                and (editor.sourceVolumeNode(), editor.segmentationNode()) == (pet, segmentation)
+                and (self.segment_id, segmentation.GetSegmentation().GetNumberOfSegments()) == self._target
+            )
+            if not unchanged:
+                self.stop()
         if effect := editor.activeEffect():  # the mouse wheel also sizes the brush
             self.brush.value = round(effect.doubleParameter("BrushAbsoluteDiameter"))
-        wait_for(self.erase, "" if self.segment_id else "Start painting a VOI first.")
-        wait_for(self.undo, "" if same_inputs else "Nothing has been painted yet.")
+        for button in (self.erase, self.undo):
+            wait_for(button, "" if self.segment_id else "Start painting a VOI first.")
 
     def close(self) -> None:
         self._editor.setActiveEffect(None)
@@ -87,15 +94,14 @@ class Painter:
             effect.setCommonParameter("BrushDiameterIsRelative", 0)
             effect.setCommonParameter("BrushAbsoluteDiameter", self.brush.value)
 
-    def _settings_node(self) -> Node:
-        node = slicer.mrmlScene.GetSingletonNode(self._name, "vtkMRMLSegmentEditorNode")
-        if node is None:
-            node = slicer.vtkMRMLSegmentEditorNode()
-            node.SetSingletonTag(self._name)
-            node.SetSaveWithScene(False)
-            node = slicer.mrmlScene.AddNode(node)
+    def _ensure_settings_node(self) -> None:
+        if self._settings and slicer.mrmlScene.IsNodePresent(self._settings):
+            return
+        node = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLSegmentEditorNode", "PETQuant painting")
+        node.SetSaveWithScene(False)
         node.SetOverwriteMode(node.OverwriteNone)  # Slicer's default paints over other segments
-        return node
+        self._editor.setMRMLSegmentEditorNode(node)
+        self._settings = node
 
 
 def list_segments(combo: Any, segmentation: Node | None, selected: str | None, nothing: str) -> None:

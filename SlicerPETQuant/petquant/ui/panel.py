@@ -52,7 +52,7 @@ class Panel(VTKObservationMixin, ABC):
         self._known_ids: set[str] = set()
         self._entered = False
         self._timer = qt.QTimer()
-        self._timer.singleShot = True
+        self._timer.setSingleShot(True)
         self._timer.connect("timeout()", self.refresh)
 
         self.form = slicer.util.loadUI(host.resourcePath(f"UI/{self._name}.ui"))
@@ -62,7 +62,7 @@ class Panel(VTKObservationMixin, ABC):
             selector.setMRMLScene(slicer.mrmlScene)
         host.layout.addWidget(self.form)
         self.pet_inputs, self.card = PetInputs(self.schedule), ResultCard()
-        self.painter, self.job = Painter(self._name, self.brush_mm, self.schedule), JobBar()
+        self.painter, self.job = Painter(self.brush_mm, self.schedule), JobBar()
         self.export = ExportButtons(self.refresh)
         parts: dict[str, Any] = {
             "pet": self.pet_inputs,

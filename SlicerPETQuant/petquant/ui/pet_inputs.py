@@ -135,4 +135,4 @@ def _summary(header: PetHeader) -> str:
     parts = [f"{value:.4g} {unit}" for value, unit in values if value is not None]
     if header.frame:
         parts.append(f"frame {header.frame.number}")
-    return ", ".join([f"Stored as {header.units.label}", *parts])
+    return ", ".join([f"From {header.units.label}", *parts])

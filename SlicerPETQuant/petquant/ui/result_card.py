@@ -15,12 +15,13 @@ from petquant.ui.plot_view import PlotView
 
 _MOST_FINDINGS = 5
 _MOST_ROWS = 8
+_COLUMNS_THAT_FIT = 3
 
 
 class ResultCard:
     def __init__(self) -> None:
         self.headline, self.findings = text_label(), text_label()
-        self.findings.styleSheet = f"border-left: 3px solid {TONES['caution']}; padding-left: 4px"
+        self.findings.styleSheet = "background: rgba(255, 170, 0, 45); border-radius: 4px; padding: 4px"
         self._names, self.values = qt.QLabel(), text_label()
         self._names.textFormat, self.values.wordWrap = qt.Qt.PlainText, False
         self.values.textInteractionFlags = qt.Qt.TextSelectableByMouse
@@ -31,6 +32,9 @@ class ResultCard:
         self.table = slicer.qMRMLTableView()
         self.table.setMRMLTableNode(self._table_node)
         self.table.setSizePolicy(qt.QSizePolicy.Ignored, qt.QSizePolicy.Fixed)
+        self.table.verticalHeader().minimumSectionSize = self.table.fontMetrics().height() + 8
+        self.table.verticalHeader().defaultSectionSize = self.table.verticalHeader().minimumSectionSize
+        self.table.horizontalHeader().stretchLastSection = True
         self._plot = PlotView()
 
         measures = qt.QHBoxLayout()
@@ -55,7 +59,7 @@ class ResultCard:
         if len(findings) > _MOST_FINDINGS:
             findings[_MOST_FINDINGS - 1 :] = [f"And {len(findings) - _MOST_FINDINGS + 1} more, listed in the report."]
         measures = [measure for measure in result.measures if not measure.detail]
-        _set_lines(self.findings, findings)
+        _set_lines(self.findings, [f"\N{BULLET} {text}" for text in findings])
         _set_lines(self._names, [measure.label for measure in measures])
         _set_lines(self.values, [with_unit(measure) for measure in measures])
         self.table.visible, self._plot.widget.visible = bool(result.tables), bool(result.plots)
@@ -80,8 +84,8 @@ class ResultCard:
         view = self.table
         view.resizeColumnsToContents()
         rows = min(len(table.rows), _MOST_ROWS) * view.verticalHeader().defaultSectionSize
-        bars = view.horizontalHeader().sizeHint.height() + view.horizontalScrollBar().sizeHint.height()
-        view.setFixedHeight(rows + bars + 2 * view.frameWidth)
+        scroll_bar = view.horizontalScrollBar().sizeHint.height() if len(table.columns) > _COLUMNS_THAT_FIT else 0
+        view.setFixedHeight(rows + view.horizontalHeader().sizeHint.height() + scroll_bar + 2 * view.frameWidth)
 
 
 def _set_lines(label: Any, lines: list[str]) -> None:

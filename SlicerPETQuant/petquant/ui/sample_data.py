@@ -14,7 +14,7 @@ def register(name: str, thumbnail: str, add_to_scene: Callable[[str], object]) -
             add_to_scene(name)
 
     SampleData.SampleDataLogic.registerCustomSampleDataSource(
-        category="PETQuant (simulated)", sampleName=name, thumbnailFileName=thumbnail, customDownloader=load
+        category="PETQuant (simulated)", uris="", sampleName=name, thumbnailFileName=thumbnail, customDownloader=load
     )
 
 

@@ -16,6 +16,7 @@ def side_by_side(image: Result, detector: Result) -> Result:
         {"quantity": label, "image": image[key], "detectors": detector[key]} for key, label in _ROWS.items()
     ]
     columns = [Column("quantity", "Quantity"), Column("image", "Image"), Column("detectors", "Detectors")]
+    shared = {m.key for m in image.measures} & {m.key for m in detector.measures}
     doubts = mismatches(image, detector)
     return replace(
         image,
@@ -24,7 +25,12 @@ def side_by_side(image: Result, detector: Result) -> Result:
         analysis="extravasation",
         title="Extravasation from the image and the arm detectors",
         measures=[
-            replace(m, key=f"{name}_{m.key}", label=f"{m.label} ({name})", detail=m.detail or m.key in _ROWS)
+            replace(
+                m,
+                key=f"{name}_{m.key}",
+                label=m.label + (f" ({name})" if m.key in shared else ""),
+                detail=m.detail or m.key in _ROWS,
+            )
             for name, result in sources.items()
             for m in result.measures
         ],

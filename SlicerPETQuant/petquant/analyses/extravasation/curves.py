@@ -84,6 +84,8 @@ def read_curves(
     time_s = _times(table, found["time"], injection_time, time_unit)
     rates = [table.numbers(found[arm]) for arm in ("injection", "reference")]
     for arm, values in zip(("injection", "reference"), rates, strict=True):
+        if np.isnan(values).all():
+            raise table.error(0, found[arm], "the whole column is empty")
         if (values < 0).any():
             raise table.error(int(np.argmax(values < 0)), found[arm], "a count rate cannot be negative")
         values *= _rate_factor(table, found[arm], values, rate_unit)

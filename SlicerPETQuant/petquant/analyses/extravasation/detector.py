@@ -156,9 +156,9 @@ def _model_findings(difference: float, percent: float, estimate: Estimate, site:
     span = f"{estimate.low:.3g} to {estimate.high:.3g} MBq" if estimate.high else ""
     findings = []
     if site is None:
-        text = "A screen, not a measurement: in the paper this model was out by about 3 times either way"
-        text += f", which here spans {span}." if span else "."
-        findings.append(Finding("published-model", f"{text} It holds for F-18 and the paper's detector only."))
+        text = "The detectors are a screen: in the paper they were out by about 3 times either way"
+        text += f", here {span}." if span else "."
+        findings.append(Finding("published-model", f"{text} The model holds for F-18 and that detector only."))
     elif span:
         findings.append(
             Finding("site-calibration", f"95% prediction interval, from {site.log.count} site cases: {span}.")
@@ -185,7 +185,7 @@ def _plot(curves: Curves, fit: Fit, scan_s: float) -> Plot:
     ]
     lines += [
         series("Fit", fitted / 60, fit.at(fitted) / 1000, nth_colour(6)),
-        series("", fitted[[0, -1]] / 60, fit.at(fitted[[0, -1]]) / 1000, nth_colour(6), "points"),
+        series("Its ends", fitted[[0, -1]] / 60, fit.at(fitted[[0, -1]]) / 1000, nth_colour(6), "points"),
     ]
     return Plot(
         "Detector curves, with the fit carried on to the scan", "Minutes from injection", "Decay-corrected kcps", lines

@@ -1,0 +1,29 @@
+"""Running a script in desktop Slicer."""
+
+import os
+import subprocess
+
+from support import ROOT
+
+MODULES = ["SlicerPETQuant", "ExtravasationModule"]
+
+
+def run_in_slicer(code, home, *, modules=True, testing=False, **variables):
+    """Slicer gets a home folder of its own, so that the user's settings and DICOM database are left alone."""
+    paths = ["--additional-module-paths", *(str(ROOT / module) for module in MODULES)] if modules else []
+    search = [str(ROOT / "Testing"), str(ROOT / "Testing" / "desktop" / "scenarios")]
+    command = [
+        os.environ["SLICER_EXECUTABLE"],
+        "--no-splash",
+        "--ignore-slicerrc",
+        *(["--testing"] if testing else []),
+        *paths,
+    ]
+    command += ["--python-code", f"import sys; sys.path += {search!r}; {code}"]
+    environment = {
+        "HOME": str(home),
+        "XDG_CONFIG_HOME": str(home / ".config"),
+        **{k: str(v) for k, v in variables.items()},
+    }
+    run = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True, timeout=600)
+    return run.returncode, run.stdout + run.stderr
