@@ -27,7 +27,8 @@ SAVED = {
     "German thousands": "case;dose_mbq;activity_mbq\nA;1.320,5;-0,25\nB;280;12,000\n",
     "French thousands": "case;dose_mbq;activity_mbq\nA;1\u202f320,5;-0,25\nB;280;12\n",
     "quoted decimal commas": 'case,dose_mbq,activity_mbq\nA,"1320,5","-0,25"\nB,280,12\n',
-    "an index and notes": ",case,dose_mbq,activity_mbq,notes\n0,A,1320.5,-0.25,left; sore\n1,B,280,12\nTotal:,,1600.5,11.75\nEnd of report\n",
+    "an index and notes": ",case,dose_mbq,activity_mbq,notes\n0,A,1320.5,-0.25,left; sore\n1,B,280,12\n"
+    "Total:,,1600.5,11.75\nEnd of report\n",
 }
 
 

@@ -131,7 +131,12 @@ class MeasurePanel(Panel):
             within = parameters.box or self._selected
             self._select(
                 self.logic.threshold(
-                    self.pet, self.need_segmentation(), within, parameters.method, parameters.threshold, reference
+                    self.need_pet(),
+                    self.need_segmentation(),
+                    within,
+                    parameters.method,
+                    parameters.threshold,
+                    reference,
                 )
             )
 

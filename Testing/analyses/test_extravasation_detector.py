@@ -120,6 +120,12 @@ def test_gaps_sparse_samples_and_samples_outside_the_uptake_do_not_matter():
     assert codes(result) == ["published-model"]
 
 
+def test_a_dead_injection_detector_does_not_reassure():
+    curves = clean_curves(0)
+    curves.injection_cps[:] = 0
+    assert screen(curves).headline == "Check the injection arm's detector"
+
+
 def test_detectors_taken_off_before_the_recording_ends_do_not_reassure():
     curves = clean_curves(3000, minutes=55)
     curves.injection_cps[2700:] = curves.reference_cps[2730:] = 4

@@ -2,7 +2,6 @@
 
 import time
 
-import SegmentStatistics
 import slicer
 import user
 
@@ -11,62 +10,61 @@ from ExtravasationModuleLib.logic import INJECTION, REFERENCE
 from petquant import api
 from petquant.phantoms import body
 from petquant.scene import pets, segments
-from petquant.scene.geometry import voxels
+from petquant.scene.geometry import grid_of, voxels
 
 
 def stroke_on(segmentation, segment_id):
+    """Each stroke erases another voxel, so that no earlier result can be reused."""
+
     def stroke():
         labels = segmentation.GetBinaryLabelmapInternalRepresentation(segment_id)
-        array = voxels(labels)
-        array[tuple(size // 2 for size in array.shape)] ^= (
-            segmentation.GetSegmentation().GetSegment(segment_id).GetLabelValue()
-        )
+        array, label = voxels(labels), segmentation.GetSegmentation().GetSegment(segment_id).GetLabelValue()
+        array.flat[(array == label).argmax()] = 0
         labels.Modified()
 
     return stroke
 
 
-def segment_statistics(pet, segmentation, *plugins):
-    logic, table = SegmentStatistics.SegmentStatisticsLogic(), slicer.vtkMRMLTableNode()
-    parameters = logic.getParameterNode()
-    parameters.SetParameter("Segmentation", segmentation.GetID())
-    parameters.SetParameter("ScalarVolume", pet.GetID())
-    for name in (type(plugin).__name__ for plugin in logic.plugins):
-        parameters.SetParameter(f"{name}.enabled", str(name.startswith(plugins)))
-    return lambda: (logic.computeStatistics(), logic.exportToTable(table))
+def segment_statistics(pet, segmentation):
+    """Its Apply button and its bare computation, with its own plugins at their defaults."""
+    widget = slicer.util.getModuleWidget("SegmentStatistics")
+    widget.enter()
+    widget.segmentationSelector.setCurrentNode(segmentation)
+    widget.scalarSelector.setCurrentNode(pet)
+    widget.outputTableSelector.setCurrentNode(slicer.mrmlScene.AddNewNodeByClass("vtkMRMLTableNode"))
+    widget.parameterNode.SetParameter("PETQuantStatisticsPlugin.enabled", "False")
+    return widget.onApply, widget.logic.computeStatistics
 
 
-def compare(name, pet, module, regions):
-    slicer.mrmlScene.Clear()
-    volume = pets.add_pet(slicer.mrmlScene, pet, "PET")
+def compare(name, volume, module, regions, under_its_transform=True):
     segmentation = segments.new_segmentation(volume)
     ids = [segments.add_segment(segmentation, region, volume) for region in regions]
     for role, segment_id in zip((INJECTION, REFERENCE), ids, strict=False):
         segments.assign_role(segmentation, role, segment_id)
+    if not under_its_transform:
+        segmentation.SetAndObserveTransformNodeID(None)
+    apply, compute = segment_statistics(volume, segmentation)
     panel = user.open_panel(module)
     assert panel.result, panel.card.headline.text
-    ours, default, scalar = medians(
-        panel.refresh,
-        segment_statistics(volume, segmentation, "Labelmap", "ScalarVolume", "ClosedSurface"),
-        segment_statistics(volume, segmentation, "ScalarVolume"),
-        clock=time.perf_counter,
-        before=stroke_on(segmentation, ids[0]),
-    )
-    task = f"{name}, {sum(region.on(pet.grid).count for region in regions):,} voxels"
-    row(task, ours, "Segment Statistics", default)
-    row(task, ours, "its scalar volume plugin alone", scalar)
+    stroke = stroke_on(segmentation, ids[0])
+    times = medians(panel.refresh, apply, panel.analyse, compute, rounds=15, clock=time.perf_counter, before=stroke)
+    task = f"{name}, {sum(region.on(grid_of(volume)).count for region in regions):,} voxels"
+    row(f"{task}: panel", times[0], "Segment Statistics' Apply", times[1])
+    row(f"{task}: logic alone", times[2], "its logic alone", times[3])
+    slicer.mrmlScene.Clear()
 
 
 def strokes():
-    real = api.read_pet(user.real_scan() / "pet")
-    compare("Stroke, SUV and VOIs, real scan", real, "SlicerPETQuant", [api.Ellipsoid((0, 0, -450), 226)])
+    folder, belly = user.real_scan() / "pet", [api.Ellipsoid((0, 0, -450), 226)]
     arms = [api.Ellipsoid((side * 170, -10, -130), (170, 170, 200)) for side in (-1, 1)]
-    compare("Stroke, Extravasation, real scan", real, "ExtravasationModule", arms)
-    large = body.simulate_scan(12, voxel_mm=1.65).pet
-    compare("Stroke, SUV and VOIs, 1.65 mm simulated scan", large, "SlicerPETQuant", [api.Ellipsoid((0, 0, 0), 194)])
-    compare(
-        "Stroke, Extravasation, 1.65 mm simulated scan",
-        large,
-        "ExtravasationModule",
-        [body.INJECTION_SITE, body.OTHER_ARM],
-    )
+    real, large = api.read_pet(folder), body.simulate_scan(12, voxel_mm=1.65).pet
+
+    def loaded(pet):
+        return pets.add_pet(slicer.mrmlScene, pet, "PET")
+
+    stock = user.load_from_browser(folder, ["DICOMScalarVolumePlugin"])
+    compare("Measure, real scan from the stock reader", stock, "SlicerPETQuant", belly, under_its_transform=False)
+    compare("Measure, real scan as SUV", loaded(real), "SlicerPETQuant", belly)
+    compare("Extravasation, real scan as SUV", loaded(real), "ExtravasationModule", arms)
+    compare("Measure, large scan", loaded(large), "SlicerPETQuant", [api.Ellipsoid((0, 0, 0), 194)])
+    compare("Extravasation, large scan", loaded(large), "ExtravasationModule", [body.INJECTION_SITE, body.OTHER_ARM])

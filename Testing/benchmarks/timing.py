@@ -16,6 +16,6 @@ def medians(*actions, rounds=7, clock=time.process_time, before=lambda: None):
     return [statistics.median(own[1:]) for own in times]
 
 
-def row(task, ours, peer="", theirs=None):
-    against = f"{peer}, {1000 * theirs:.0f} ms | {theirs / ours:.1f}" if theirs else " | "
-    print(f"| {task} | {1000 * ours:.3g} ms | {against} |".replace("e+03 ms", " s"), flush=True)
+def row(task, ours, peer, theirs):
+    against = f"{peer}, {1000 * theirs:.1f} ms | {theirs / ours:.1f}"
+    print(f"| {task} | {1000 * ours:.1f} ms | {against} |", flush=True)

@@ -192,6 +192,19 @@ def test_refusals_name_the_cause(tmp_path, cause, changes):
     assert str(tmp_path) in str(refusal.value)
 
 
+@pytest.mark.parametrize(
+    ("changes", "code"),
+    [
+        ({"RadionuclideTotalDose": 3e9}, "unusual-dose"),
+        ({"RadiopharmaceuticalStartDateTime": None, "RadiopharmaceuticalStartTime": "040000"}, "unusual-uptake-time"),
+        ({"LossyImageCompression": "01"}, "lossy-compression"),
+    ],
+)
+def test_doubtful_headers_are_findings(tmp_path, changes, code):
+    pet = api.read_pet(write_datasets(series(**changes), tmp_path))
+    assert [finding.code for finding in pet.header.all_findings()] == [code]
+
+
 def test_zero_philips_factor_is_refused(tmp_path):
     datasets = with_private(series(Units="CNTS"), 0x70531000, "Philips PET Private Group", "DS", 0)
     with pytest.raises(api.InputError, match="7053,1000"):

@@ -119,6 +119,11 @@ def test_a_single_contour_is_one_slice_thick(tmp_path):
     assert structure.on(axial_grid((9, 11, 11), origin=(-20, -20, -16))).inside.shape == (1, 5, 5)
 
 
+def test_two_lesions_of_one_slice_each_are_not_joined(tmp_path):
+    structure = api.read_mask(dicom.structure_set({"Two": [square(9, -12), square(9, 12)]}, tmp_path / "rs.dcm"))
+    assert structure.on(axial_grid((9, 11, 11), origin=(-20, -20, -16))).count == 2 * 25
+
+
 @given(seed=seeds)
 def test_a_sphere_contoured_in_any_plane_has_its_volume_on_any_grid(tmp_path_factory, seed):
     tilt, turn = Rotation.random(2, rng=np.random.default_rng(seed)).as_matrix()

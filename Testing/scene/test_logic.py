@@ -17,7 +17,7 @@ from petquant.scene.geometry import fill_image, ijk_to_ras, voxels
 from petquant.scene.regions import segment_masks
 from petquant.scene.selection import best_pet, best_segmentation
 from SlicerPETQuantLib.logic import MeasureLogic
-from support import codes, dicom, images
+from support import ROOT, codes, dicom, images
 from support.curves import write_curves
 from support.dicom import BQML_PER_SUV, GRID, TRUE_SUV
 
@@ -62,10 +62,12 @@ def translation(scene, ras, linear=True):
     transform = vtk.vtkTransform()
     transform.Translate(ras)
     if not linear:
-        corners = np.random.default_rng(0).uniform(-200, 200, (12, 3))
+        corners = np.random.default_rng(0).uniform(-30, 30, (12, 3)) + np.array([20, 10, 105])
         transform = vtk.vtkThinPlateSplineTransform()
         transform.SetBasisToR()
-        for setter, points in ((transform.SetSourceLandmarks, corners), (transform.SetTargetLandmarks, corners + ras)):
+        moved = corners + ras
+        corners[0], moved[0] = (20, 10, 105), np.add((20.5, 10, 105), ras)  # a bulge of under half a voxel
+        for setter, points in ((transform.SetSourceLandmarks, corners), (transform.SetTargetLandmarks, moved)):
             landmarks = vtk.vtkPoints()
             for point in points:
                 landmarks.InsertNextPoint(point)
@@ -80,15 +82,18 @@ def reopened(scene, folder):
         node = scene.GetNthNode(index)
         if any(node.IsA(f"vtkMRML{kind}Node") for kind in ("Volume", "Segmentation", "Text")):
             node.AddDefaultStorageNode()
-    cache = slicer.vtkCacheManager()
-    cache.SetRemoteCacheDirectory(str(folder))
-    scene.SetCacheManager(cache)
-    io = slicer.vtkDataIOManager()
-    io.SetCacheManager(cache)
-    scene.SetDataIOManager(io)
     assert scene.WriteToMRB(str(folder / "scene.mrb"))
+    return opened(scene, folder / "scene.mrb", folder)
+
+
+def opened(scene, path, scratch):
+    cache, io = slicer.vtkCacheManager(), slicer.vtkDataIOManager()
+    cache.SetRemoteCacheDirectory(str(scratch / "cache"))
+    io.SetCacheManager(cache)
+    scene.SetCacheManager(cache)
+    scene.SetDataIOManager(io)
     scene.Clear(True)
-    assert scene.ReadFromMRB(str(folder / "scene.mrb"), True)
+    assert scene.ReadFromMRB(str(path), True)
     return [scene.GetFirstNodeByClass(name) for name in ("vtkMRMLScalarVolumeNode", "vtkMRMLSegmentationNode")]
 
 
@@ -286,3 +291,13 @@ def test_curves_keep_their_inputs_and_calibration_in_a_reopened_scene(scene, tmp
     assert before["difference_cps"] == pytest.approx(2000, rel=0.03)
     reopened(scene, tmp_path)
     assert logic.from_detectors(scene.GetFirstNodeByClass("vtkMRMLTextNode")) == before
+
+
+def test_a_version_1_scene_opens_whole(scene, tmp_path):
+    """test_stored_formats.py describes the case."""
+    logic = ExtravasationLogic(scene)
+    image = logic.from_image(*opened(scene, ROOT / "Testing" / "stored" / "v1" / "scene.mrb", tmp_path))
+    detector = logic.from_detectors(scene.GetFirstNodeByClass("vtkMRMLTextNode"))
+    assert [image["fraction_percent"], detector["activity_mbq"], detector["fit_start_min"]] == pytest.approx(
+        [8, 20, 30], rel=1e-5
+    )

@@ -107,6 +107,11 @@ def relative_box(inner: Box, outer: Box) -> Box:
     return tuple(slice(a.start - b.start, a.stop - b.start) for a, b in zip(inner, outer, strict=True))
 
 
+def absolute_box(inner: Box, outer: Box) -> Box:
+    """The reverse of `relative_box`."""
+    return tuple(slice(a.start + b.start, a.stop + b.start) for a, b in zip(inner, outer, strict=True))
+
+
 def bounding_box(array: np.ndarray) -> Box:
     """The tightest box round the true voxels; empty if there are none."""
     slices = np.flatnonzero(array.any(axis=(1, 2)))

@@ -7,8 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from petquant.imaging.grid import Box, Grid, bounding_box
+from petquant.imaging.grid import Box, Grid, absolute_box, bounding_box
 from petquant.imaging.voi import Region, Voi
+
+_FEW_LABELS = 8  # up to here, a pass for each label beats one pass for all
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +45,7 @@ class Mask(Region):
             from scipy.ndimage import affine_transform
 
             return affine_transform(padded.view(np.uint8), linear, shift + 1, grid.shape, order=0).view(bool)
-        # With parallel axes the look-up separates, which is some twenty times as fast.
+        # With parallel axes the look-up separates, which is much faster.
         covered = padded.transpose(source_axes)
         for axis, source in enumerate(source_axes):
             nearest = np.floor(np.arange(grid.shape[axis]) * linear[source, axis] + shift[source] + 1.5)
@@ -53,16 +55,15 @@ class Mask(Region):
 
 def label_boxes(labels: np.ndarray) -> dict[int, Box]:
     """The bounding box of each positive label."""
-    from scipy.ndimage import find_objects
-
     used = bounding_box(labels)
-    if used[0].start == used[0].stop:
-        return {}
-    return {
-        label: tuple(slice(a.start + b.start, a.start + b.stop) for a, b in zip(used, box, strict=True))
-        for label, box in enumerate(find_objects(labels[used]), 1)
-        if box
-    }
+    highest = int(labels[used].max(initial=0))
+    if highest <= _FEW_LABELS:
+        found = [bounding_box(labels[used] == label) for label in range(1, highest + 1)]
+    else:
+        from scipy.ndimage import find_objects
+
+        found = find_objects(labels[used])
+    return {label: absolute_box(box, used) for label, box in enumerate(found, 1) if box and box[0].stop}
 
 
 def mask_of_label(labels: np.ndarray, grid: Grid, label: int, boxes: dict[int, Box], **about: Any) -> Mask:

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from petquant.imaging.grid import Box, Grid, absolute_box, bounding_box, relative_box
 from petquant.imaging.voi import Voi
 
 ONE_ML_DIAMETER_MM = 20 * (3 / (4 * math.pi)) ** (1 / 3)
@@ -31,25 +32,42 @@ def sphere_weights(spacing: tuple[float, ...], diameter_mm: float) -> np.ndarray
 def find_peak(array: np.ndarray, voi: Voi, diameter_mm: float = ONE_ML_DIAMETER_MM) -> tuple[float, tuple[int, ...]]:
     """The peak and its voxel. The sphere may reach outside the VOI; past the image's edge it is cut."""
     weights = sphere_weights(tuple(voi.grid.spacing), diameter_mm)
-    reach = np.array(weights.shape) // 2
-    values, in_image = _with_margin(array, voi, reach)
+    voi = _candidates(array, voi, weights)
+    values, in_image = _with_margin(array, voi.grid, voi.box, weights)
     means = _correlate(values, weights)
     if not in_image.all():
         means /= _correlate(in_image, weights)
-    best = np.unravel_index(np.argmax(np.where(voi.inside, means, -np.inf)), means.shape)
-    # The transform is in single precision, so it only picks the voxel.
-    sphere = tuple(slice(start, start + size) for start, size in zip(best, weights.shape, strict=True))
-    peak = np.average(values[sphere], weights=weights * in_image[sphere])
-    return float(peak), tuple(int(axis.start + offset) for axis, offset in zip(voi.box, best, strict=True))
+    voxel = _highest(means, voi)
+    return _mean_at(array, voi.grid, voxel, weights), voxel  # the transform is only single precision
 
 
-def _with_margin(array: np.ndarray, voi: Voi, reach: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    available = voi.grid.clip(voi.box, reach)
-    padding = [
-        (got.start - (axis.start - extra), axis.stop + extra - got.stop)
-        for axis, got, extra in zip(voi.box, available, reach, strict=True)
-    ]
-    return np.pad(array[available], padding), np.pad(np.ones(array[available].shape, bool), padding)
+def _candidates(array: np.ndarray, voi: Voi, weights: np.ndarray) -> Voi:
+    """A sphere can beat the one on the hottest voxel only if it holds a voxel above that sphere's mean."""
+    to_beat = _mean_at(array, voi.grid, _highest(array[voi.box], voi), weights)
+    reach = np.array(weights.shape) // 2
+    around = voi.grid.clip(voi.box, reach)
+    hot = bounding_box(array[around] >= to_beat - 1e-6 * abs(to_beat))
+    near_hot = voi.grid.clip(absolute_box(hot, around), reach)
+    return Voi(voi.region, voi.grid, near_hot, voi.within(near_hot))
+
+
+def _highest(values: np.ndarray, voi: Voi) -> tuple[int, ...]:
+    offsets = np.unravel_index(np.argmax(np.where(voi.inside, values, -np.inf)), values.shape)
+    return tuple(int(axis.start + offset) for axis, offset in zip(voi.box, offsets, strict=True))
+
+
+def _mean_at(array: np.ndarray, grid: Grid, voxel: tuple[int, ...], weights: np.ndarray) -> float:
+    values, in_image = _with_margin(array, grid, tuple(slice(index, index + 1) for index in voxel), weights)
+    return float((values * weights).sum() / (in_image * weights).sum())
+
+
+def _with_margin(array: np.ndarray, grid: Grid, box: Box, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The values that spheres centred in the box reach, with zeros past the image, and which lie in it."""
+    wanted = tuple(slice(a.start - size // 2, a.stop + size // 2) for a, size in zip(box, weights.shape, strict=True))
+    shape, available = [axis.stop - axis.start for axis in wanted], grid.clip(wanted)
+    values, in_image = np.zeros(shape, array.dtype), np.zeros(shape, bool)
+    values[relative_box(available, wanted)], in_image[relative_box(available, wanted)] = array[available], True
+    return values, in_image
 
 
 def _correlate(values: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -12,6 +12,9 @@ from petquant.imaging.suv_inputs import EARLIEST_UPTAKE, Overrides, SuvInputs
 from petquant.imaging.units import Units
 from petquant.result import Finding
 
+_USUAL_HALF_LIVES = 3
+_USUAL_DOSE_MBQ = 1500
+
 
 @dataclass(frozen=True)
 class Frame:
@@ -77,14 +80,18 @@ class PetHeader:
             )
 
     def all_findings(self) -> list[Finding]:
-        recorded = self.recorded.known()
-        changes = [
+        findings, inputs, recorded = list(self.findings), self.inputs, self.recorded.known()
+        if changes := [
             f"{name} {_brief(value)} (header: {_brief(recorded.get(name, 'none'))})"
             for name, value in self.supplied.known().items()
-        ]
-        if not changes:
-            return list(self.findings)
-        return [*self.findings, Finding("suv-inputs-supplied", f"Supplied by the user: {', '.join(changes)}.")]
+        ]:
+            findings.append(Finding("suv-inputs-supplied", f"Supplied by the user: {', '.join(changes)}."))
+        if inputs.half_life_s and 60 * (inputs.uptake_min or 0) > _USUAL_HALF_LIVES * inputs.half_life_s:
+            text = f"The uptake time of {inputs.uptake_min:.0f} min is unusually long. Check the injection time."
+            findings.append(Finding("unusual-uptake-time", text))
+        if (inputs.dose_mbq or 0) > _USUAL_DOSE_MBQ:
+            findings.append(Finding("unusual-dose", f"The dose of {inputs.dose_mbq:.0f} MBq is unusually high."))
+        return findings
 
     def provenance(self) -> dict[str, Any]:
         injection = self.injection

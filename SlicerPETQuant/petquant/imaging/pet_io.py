@@ -14,7 +14,7 @@ from petquant.imaging.dicom.series import find_series, is_dicom
 from petquant.imaging.image_files import read_image_file, write_image_file
 from petquant.imaging.pet import Pet
 from petquant.imaging.pet_header import PetHeader
-from petquant.imaging.pet_record import PetRecord, dump_records, load_records, sidecar_path
+from petquant.imaging.pet_record import PetRecord, checksum, dump_records, load_records, sidecar_path
 from petquant.imaging.suv_inputs import Overrides
 from petquant.imaging.units import PET_UNITS, Units
 
@@ -54,9 +54,8 @@ def write_suv(
     array = np.empty((len(frames), *frames[0].grid.shape), np.float32)
     records = []
     for index, frame in enumerate(frames):
-        scaled = frame.as_suv(kind)
-        array[index] = scaled.array
-        records.append(PetRecord.of(scaled, kind))
+        np.multiply(frame.array, frame.suv_factor(kind), out=array[index], casting="unsafe")
+        records.append(PetRecord(frame.header, frame.header.suv_factor(kind), checksum(array[index]), kind))
     with naming(path), atomic_path(path, overwrite) as image, atomic_path(sidecar_path(path), overwrite) as sidecar:
         write_image_file(image, array[0] if len(frames) == 1 else array, frames[0].grid)
         sidecar.write_text(dump_records(records), encoding="utf-8")

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from petquant.errors import InputError
-from petquant.imaging.grid import Box, Grid, bounding_box, check_size, relative_box
+from petquant.imaging.grid import Box, Grid, absolute_box, bounding_box, check_size, relative_box
 from petquant.result import Finding
 
 # A voxel centre that lies exactly on a region's boundary must fall to the same side however either is stored.
@@ -86,8 +86,7 @@ class Voi:
         """The voxels that `keep`, an array the size of the box, also marks."""
         inside = self.inside & keep
         tight = bounding_box(inside)
-        box = tuple(slice(a.start + b.start, a.start + b.stop) for a, b in zip(self.box, tight, strict=True))
-        return Voi(self.region, self.grid, box, inside[tight], self.outside_share)
+        return Voi(self.region, self.grid, absolute_box(tight, self.box), inside[tight], self.outside_share)
 
     def within(self, box: Box) -> np.ndarray:
         """The VOI's voxels as an array the size of `box`."""

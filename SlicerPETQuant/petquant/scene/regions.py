@@ -26,6 +26,8 @@ from petquant.scene.pets import frame_of_reference
 LABELMAP = "Binary labelmap"
 FRAME_OF_REFERENCE_TAG = "PETQuant.FrameOfReference"
 
+_NEGLIGIBLE_WARP_MM = 0.1
+
 
 def segment_region(segmentation: Node, segment_id: str, volume: Node) -> Region:
     return segment_regions(segmentation, volume, [segment_id])[0]
@@ -84,7 +86,17 @@ def moved(mask: Mask, transform: Any) -> Region:
     linear = vtk.vtkTransform()
     if slicer.vtkMRMLTransformNode.IsGeneralTransformLinear(transform, linear):
         return mask.transformed(FLIP @ matrix_array(linear.GetMatrix()) @ FLIP)
-    return _Warped(mask, transform, name=mask.name, colour=mask.colour, frame_of_reference=mask.frame_of_reference)
+    # A warp can bulge between the corners, so follow a lattice, with a voxel to spare.
+    lattice = np.meshgrid(*[np.linspace(-1.5, size + 0.5, 13) for size in mask.grid.shape])
+    before = np.c_[mask.grid.to_points(np.reshape(lattice, (3, -1)).T), np.ones(lattice[0].size)]
+    after = transform_points(transform, before[:, :3])
+    fitted = np.linalg.lstsq(before, after)[0]
+    # Slicer puts a scan whose slices jitter under such a transform, and following it exactly is slow.
+    if np.abs(before @ fitted - after).max() <= _NEGLIGIBLE_WARP_MM:
+        return mask.transformed(np.vstack([fitted.T, [0, 0, 0, 1]]))
+    return _Warped(
+        mask, transform, after, name=mask.name, colour=mask.colour, frame_of_reference=mask.frame_of_reference
+    )
 
 
 def _read_layer(image: Any) -> tuple[np.ndarray, Grid, dict[int, Box]]:
@@ -107,13 +119,10 @@ class _Warped(Region):
 
     mask: Mask
     transform: Any = field(repr=False)
+    outline: np.ndarray = field(repr=False)
 
     def extent(self) -> np.ndarray:
-        if not self.mask.array.any():
-            return np.empty((0, 3))
-        # A warp can bulge between the corners, so follow a lattice, with a voxel to spare.
-        lattice = np.meshgrid(*[np.linspace(-1.5, size + 0.5, 17) for size in self.mask.grid.shape])
-        return transform_points(self.transform, self.mask.grid.to_points(np.reshape(lattice, (3, -1)).T))
+        return self.outline if self.mask.array.any() else np.empty((0, 3))
 
     def covers(self, grid: Grid) -> np.ndarray:
         padded, inverse = np.pad(self.mask.array, 1), self.transform.GetInverse()

@@ -15,5 +15,6 @@ def parameter_node(module_name: str) -> Node:
         node.SetName(module_name)
         node = slicer.mrmlScene.AddNode(node)
     node.SetAttribute("ModuleName", module_name)
-    node.SetParameter("formatVersion", str(FORMAT_VERSION))
+    if not node.HasParameter("formatVersion"):
+        node.SetParameter("formatVersion", str(FORMAT_VERSION))
     return node

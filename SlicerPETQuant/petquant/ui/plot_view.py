@@ -33,11 +33,14 @@ class PlotView:
 
     def show(self, plot: Plot) -> None:
         modifying = self._chart.StartModify()
-        self._chart.RemoveAllPlotSeriesNodeIDs()
         self._chart.SetXAxisTitle(plot.x_label)
         self._chart.SetYAxisTitle(plot.y_label)
         while len(self._series) < len(plot.series):
             self._series.append(self._new_series())
+        if self._chart.GetNumberOfPlotSeriesNodes() != len(plot.series):
+            self._chart.RemoveAllPlotSeriesNodeIDs()
+            for node in self._series[: len(plot.series)]:
+                self._chart.AddAndObservePlotSeriesNodeID(node.GetID())
         for node, series in zip(self._series, plot.series, strict=False):
             table = node.GetTableNode().GetTable()
             for name, values in (("x", series.x), ("y", series.y)):
@@ -49,7 +52,6 @@ class PlotView:
             styles = {"line": node.LineStyleSolid, "dashed": node.LineStyleDash, "points": node.LineStyleNone}
             node.SetLineStyle(styles[series.style])
             node.SetMarkerStyle(node.MarkerStyleCircle if series.style == "points" else node.MarkerStyleNone)
-            self._chart.AddAndObservePlotSeriesNodeID(node.GetID())
         self._chart.EndModify(modifying)
         self.widget.fitToContent()
 

@@ -54,7 +54,9 @@ class ResultCard:
     def show(self, outcome: Result | InputError) -> None:
         """An error takes the place of the whole result, so no number outlives its inputs."""
         result = outcome if isinstance(outcome, Result) else Result("", "", str(outcome))
-        self.headline.text, self.headline.styleSheet = result.headline, _headline_style(outcome)
+        self.headline.text = result.headline
+        if self.headline.styleSheet != _headline_style(outcome):  # setting it is slow
+            self.headline.styleSheet = _headline_style(outcome)
         findings = [finding.text for finding in result.findings]
         if len(findings) > _MOST_FINDINGS:
             findings[_MOST_FINDINGS - 1 :] = [f"And {len(findings) - _MOST_FINDINGS + 1} more, listed in the report."]

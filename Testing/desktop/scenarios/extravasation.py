@@ -5,6 +5,7 @@ import user
 from user import answering, choose, click, near, settle, stroke
 
 from petquant.phantoms import detectors
+from support import ROOT
 from support.curves import rows_of, write_rows
 
 
@@ -168,3 +169,11 @@ def scenario_curves_before_the_scan_then_calibration():
     user.type_into(panel.ui.doseSpin, "320")
     user.type_into(panel.ui.scanStartSpin, "60")
     assert "site cases" in panel.card.findings.text
+
+
+def scenario_a_version_1_scene_opens_whole():
+    slicer.util.loadScene(str(ROOT / "Testing" / "stored" / "v1" / "scene.mrb"))
+    result = user.open_panel("ExtravasationModule").result
+    near(result["image_fraction_percent"], 8, 1e-5)
+    near(result["detector_activity_mbq"], 20, 1e-5)
+    assert user.open_panel("SlicerPETQuant").result.settings["percentiles"] == [90]

@@ -15,7 +15,7 @@ import vtk
 def run(file, name):
     def start():
         try:
-            slicer.util.mainWindow().resize(1400, 950)
+            slicer.util.mainWindow().resize(1300, 970)
             getattr(importlib.import_module(file), name)()
             print("SCENARIO PASSED", flush=True)
         except BaseException:
@@ -190,5 +190,7 @@ def screenshot(name):
     if folder := os.environ.get("PETQUANT_SCREENSHOTS"):
         import ctk
 
+        slicer.util.setDataProbeVisible(False)
+        slicer.util.setApplicationLogoVisible(False)
         settle(0.5)
         ctk.ctkWidgetsUtils.grabWidget(slicer.util.mainWindow()).save(str(Path(folder, f"{name}.png")))

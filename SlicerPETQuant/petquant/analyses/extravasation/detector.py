@@ -68,9 +68,9 @@ def extravasation_from_detectors(
     percent, low, high = (mbq and 100 * mbq / dose_mbq for mbq in (estimate.activity, estimate.low, estimate.high))
     percent = percent or 0.0
 
-    doubts = _doubts(fit, difference, scan_s, dropped)
+    doubts = _doubts(usable, fit, difference, scan_s, dropped)
     findings = [*doubts, *_model_findings(difference, percent, estimate, calibration)]
-    headline, tone = _advice(percent, high, difference, bool(doubts))
+    headline, tone = _advice(percent, high, difference, doubts)
     return Result(
         analysis="extravasation-detector",
         title="Extravasation from the arm detectors",
@@ -118,20 +118,28 @@ def physical_rate(fit: Fit, time_s: float) -> float:
     return float(fit.at(time_s)) * remaining(time_s, HALF_LIFE_S)
 
 
-def _advice(percent: float, high: float | None, difference: float, in_doubt: bool) -> tuple[str, Tone]:
+def _advice(percent: float, high: float | None, difference: float, doubts: list[Finding]) -> tuple[str, Tone]:
     if percent >= POSITIVE_PERCENT:
         return "Image the injection site", "alert"
     if difference < _SWAPPED_CPS:
         return "Check the detectors: they may be swapped", "caution"
-    if in_doubt or (high or 0) >= POSITIVE_PERCENT:
+    if any(doubt.code == "detector-silent" for doubt in doubts):
+        return "Check the injection arm's detector", "caution"
+    if doubts or (high or 0) >= POSITIVE_PERCENT:
         return "Imaging not indicated, but 5% of the dose is not ruled out", "caution"
     return "Imaging the injection site is not indicated", "good"
 
 
-def _doubts(fit: Fit, difference: float, scan_s: float, dropped: int) -> list[Finding]:
+def _doubts(curves: Curves, fit: Fit, difference: float, scan_s: float, dropped: int) -> list[Finding]:
     """Reasons to distrust the extrapolated rate itself."""
     gap_min = (scan_s - fit.end_s) / 60
+    silent = np.median(curves.injection_cps) <= _OFF_THE_ARM_SHARE * np.median(curves.reference_cps)
     checks = [
+        (
+            silent and difference >= _SWAPPED_CPS,
+            "detector-silent",
+            "The injection arm's detector counts next to nothing.",
+        ),
         (
             difference < _SWAPPED_CPS,
             "detectors-swapped",

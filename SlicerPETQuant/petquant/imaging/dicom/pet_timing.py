@@ -58,7 +58,9 @@ class PetTiming:
         known = [stamp for stamp in stamps if stamp]
         if max(known) - min(known) > timedelta(hours=20):  # past midnight, with the date left unchanged
             known = [on_nearest_day(stamp, max(known)) for stamp in known]
-        if len(set(known)) == 1 and len({s.number("FrameReferenceTime") for s in self._slices}) > 1:
+        references = {plane.number("FrameReferenceTime") for plane in self._slices}
+        can_place = None not in references and (self._is_ge or (self._half_life_s and min(self.durations_s) > 0))
+        if len(set(known)) == 1 and len(references) > 1 and can_place:
             # Some scanners stamp every bed position with the scan's start. The frame reference times tell them apart.
             delays = self._delays()
             earliest = min(delays)
