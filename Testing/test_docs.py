@@ -2,34 +2,19 @@
 
 import re
 
-import numpy as np
 import pytest
 
 from petquant import api
-from petquant.phantoms import body, detectors
-from petquant.phantoms.dicom import pet_datasets, write_datasets
 from support import ROOT
-from support.curves import write_curves, write_rows
-from support.images import save, whole
+from support.examples import blocks, write_example_files
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 @pytest.fixture
 def example_files(tmp_path, monkeypatch):
-    pet, cases = body.simulate_scan(12, voxel_mm=8).pet, detectors.simulate_cohort(24)
-    write_datasets(pet_datasets(pet), tmp_path / "pet")
-    for name, region in {"lesion": body.LESION, "site": body.INJECTION_SITE, "arm": body.OTHER_ARM}.items():
-        save(whole(region.on(pet.grid)), pet.grid, tmp_path / f"{name}.nrrd")
-    write_curves(tmp_path / "curves.csv", detectors.simulate_curves(2000).raw)
-    write_rows(
-        tmp_path / "cases.csv", [["difference_cps", "activity_mbq"], *np.c_[cases.difference_cps, cases.activity_mbq]]
-    )
+    write_example_files(tmp_path)
     monkeypatch.chdir(tmp_path)
-
-
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
 
 
 @pytest.mark.usefixtures("example_files")

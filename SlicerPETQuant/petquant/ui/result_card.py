@@ -34,7 +34,6 @@ class ResultCard:
         self.table.setSizePolicy(qt.QSizePolicy.Ignored, qt.QSizePolicy.Fixed)
         self.table.verticalHeader().minimumSectionSize = self.table.fontMetrics().height() + 8
         self.table.verticalHeader().defaultSectionSize = self.table.verticalHeader().minimumSectionSize
-        self.table.horizontalHeader().stretchLastSection = True
         self._plot = PlotView()
 
         measures = qt.QHBoxLayout()
@@ -84,9 +83,11 @@ class ResultCard:
             content.AddColumn(array)
         self._table_node.SetAndObserveTable(content)
         view = self.table
+        scrolls = len(table.columns) > _COLUMNS_THAT_FIT
+        view.horizontalHeader().setSectionResizeMode(qt.QHeaderView.Interactive if scrolls else qt.QHeaderView.Stretch)
         view.resizeColumnsToContents()
         rows = min(len(table.rows), _MOST_ROWS) * view.verticalHeader().defaultSectionSize
-        scroll_bar = view.horizontalScrollBar().sizeHint.height() if len(table.columns) > _COLUMNS_THAT_FIT else 0
+        scroll_bar = view.horizontalScrollBar().sizeHint.height() if scrolls else 0
         view.setFixedHeight(rows + view.horizontalHeader().sizeHint.height() + scroll_bar + 2 * view.frameWidth)
 
 

@@ -160,7 +160,10 @@ def scenario_curves_before_the_scan_then_calibration():
     settle()
     assert "site cases" in panel.card.findings.text
     assert len(list(user.home().glob("site-report-*.html"))) == 1
+    assert "image shows none" in panel.card.findings.text
+    panel.ui.inputsSection.collapsed = panel.ui.voisSection.collapsed = True
     user.screenshot("calibration")
+    panel.ui.inputsSection.collapsed = False
 
     slicer.mrmlScene.Clear()
     settle()

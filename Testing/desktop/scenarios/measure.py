@@ -1,3 +1,6 @@
+import contextlib
+import io
+import os
 import sys
 from importlib.metadata import version
 
@@ -148,3 +151,16 @@ def scenario_packages_need_consent_and_change_nothing_bundled():
     with answering(None):
         assert not ensure_packages("petquant-test-package-that-is-absent")
     assert f"numpy=={version('numpy')}\n" in installed_pins()
+
+
+def scenario_the_console_example_runs():
+    from support import ROOT
+    from support.examples import blocks, write_example_files
+
+    write_example_files(user.home())
+    os.chdir(user.home())
+    (code,) = (code for code in blocks(ROOT / "docs" / "python.md", "python") if "slicer" in code)
+    with contextlib.redirect_stdout(io.StringIO()) as printed:
+        exec(code, {"slicer": slicer})
+    assert "Moderate extravasation" in printed.getvalue()
+    assert "Image the injection site" in printed.getvalue()

@@ -18,9 +18,13 @@ def side_by_side(image: Result, detector: Result) -> Result:
     columns = [Column("quantity", "Quantity"), Column("image", "Image"), Column("detectors", "Detectors")]
     shared = {m.key for m in image.measures} & {m.key for m in detector.measures}
     doubts = mismatches(image, detector)
+    headline = "The PET and the curves may be from different injections" if doubts else image.headline
+    if detector["positive"] and image["severity"] == "none":
+        text = "The detectors saw an extravasation and the image shows none. Is the right place painted?"
+        doubts.append(Finding("estimates-disagree", text))
     return replace(
         image,
-        headline="The PET and the curves may be from different injections" if doubts else image.headline,
+        headline=headline,
         tone="caution" if doubts else image.tone,
         analysis="extravasation",
         title="Extravasation from the image and the arm detectors",
