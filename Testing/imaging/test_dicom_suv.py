@@ -167,6 +167,7 @@ REFUSED = {
     "injection time": [
         {"RadiopharmaceuticalStartTime": None, "RadiopharmaceuticalStartDateTime": None},
         {"RadionuclideHalfLife": 282_280, "RadiopharmaceuticalStartDateTime": None},
+        {"RadiopharmaceuticalStartTime": "000000", "RadiopharmaceuticalStartDateTime": None},
     ],
     "before the injection": [{"RadiopharmaceuticalStartDateTime": "20250301112000"}],
     "over 10 half-lives": [{"RadiopharmaceuticalStartTime": "130000", "RadiopharmaceuticalStartDateTime": None}],
@@ -203,6 +204,16 @@ def test_refusals_name_the_cause(tmp_path, cause, changes):
 def test_doubtful_headers_are_findings(tmp_path, changes, code):
     pet = api.read_pet(write_datasets(series(**changes), tmp_path))
     assert [finding.code for finding in pet.header.all_findings()] == [code]
+
+
+@pytest.mark.parametrize(
+    "change", [{"PatientWeight": 40}, {"RadionuclideTotalDose": 1e8}, {"DecayCorrection": "ADMIN"}]
+)
+def test_slices_that_disagree_are_refused(tmp_path, change):
+    datasets = series()
+    edit(datasets[3:], **change)
+    with pytest.raises(api.InputError, match=next(iter(change))):
+        api.read_pet(write_datasets(datasets, tmp_path))
 
 
 def test_zero_philips_factor_is_refused(tmp_path):

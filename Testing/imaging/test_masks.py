@@ -1,8 +1,11 @@
+import highdicom
 import numpy as np
+import pydicom
 import pytest
 import SimpleITK as sitk
 from hypothesis import given
 from hypothesis import strategies as st
+from pydicom.sr.codedict import codes as terms
 from scipy.spatial.transform import Rotation
 
 from petquant import api
@@ -143,3 +146,45 @@ def test_contours_from_another_frame_of_reference_are_flagged(tmp_path):
     pet = api.read_pet(write_datasets(dicom.series(), tmp_path / "pet"))
     structure = api.read_mask(dicom.structure_set({"Other": [square(10, 106)]}, tmp_path / "rs.dcm"))
     assert codes(api.measure(pet, structure)) == ["other-frame-of-reference"]
+
+
+@pytest.mark.parametrize("kind", ["BINARY", "FRACTIONAL", "LABELMAP"])
+def test_dicom_seg_with_empty_slices_left_out_on_a_scan_whose_slices_jitter(data, tmp_path, kind):
+    scan = data / "wholebody_pet" / "pet"
+    sources = [pydicom.dcmread(path) for path in sorted(scan.iterdir())]
+    labels = np.zeros((267, 128, 128), np.uint8)
+    labels[40:52, 60:70, 50:64] = labels[200:203, 30:33, 90:99] = 1
+    labels[130, 5:9, 7:8] = 2
+    descriptions = [
+        highdicom.seg.SegmentDescription(number, name, terms.SCT.Tissue, terms.SCT.Tissue, "MANUAL")
+        for number, name in enumerate(("Two parts", "One slice"), 1)
+    ]
+    pixels = np.stack([labels == 1, labels == 2], axis=-1) * 0.6 if kind == "FRACTIONAL" else labels
+    uids = {"series_instance_uid": "1.2.3", "series_number": 1, "sop_instance_uid": "1.2.4", "instance_number": 1}
+    device = dict.fromkeys(
+        ("manufacturer", "manufacturer_model_name", "software_versions", "device_serial_number"), "test"
+    )
+    highdicom.seg.Segmentation(sources, pixels, kind, descriptions, **uids, **device).save_as(tmp_path / "seg.dcm")
+    grid, masks = api.read_pet(scan).grid, api.read_masks(tmp_path / "seg.dcm")
+    assert [mask.name for mask in masks] == ["Two parts", "One slice"]
+    for label, mask in enumerate(masks, 1):
+        assert np.array_equal(whole(mask.on(grid))[::-1], labels == label)
+
+
+def test_two_distant_frames_of_a_dicom_seg_are_not_joined(data, tmp_path):
+    file = pydicom.dcmread(data / "segmentation_formats" / "dcmqi" / "liver.dcm")
+    del file.SharedFunctionalGroupsSequence[0].PixelMeasuresSequence[0].SpacingBetweenSlices
+    for index, frame in enumerate(file.PerFrameFunctionalGroupsSequence):
+        frame.PlanePositionSequence[0].ImagePositionPatient[2] = 40 * index
+    file.save_as(tmp_path / "seg.dcm")
+    original, spread = (api.read_mask(path) for path in (file.filename, tmp_path / "seg.dcm"))
+    assert spread.array.sum() * spread.grid.voxel_ml == pytest.approx(original.array.sum() * original.grid.voxel_ml)
+
+
+def test_truncated_dicom_masks_are_refused(tmp_path):
+    path = dicom.structure_set({name: [square(9, z) for z in (0, 2, 4)] for name in "AB"}, tmp_path / "rs.dcm")
+    content = path.read_bytes()
+    for length in range(content.index(b"CLOSED_PLANAR"), len(content)):
+        path.write_bytes(content[:length])
+        with pytest.raises(api.InputError, match="truncated"):
+            api.read_masks(path)

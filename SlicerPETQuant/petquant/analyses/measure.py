@@ -9,7 +9,7 @@ from petquant.colours import nth_colour
 from petquant.errors import InputError, NeedsInput
 from petquant.imaging.peak import ONE_ML_DIAMETER_MM
 from petquant.imaging.pet import Pet
-from petquant.imaging.units import SUV_KINDS, Units
+from petquant.imaging.units import Units, suv_kind
 from petquant.imaging.uptake import Uptake
 from petquant.imaging.voi import OutsideImage, Region, Voi
 from petquant.result import Column, Finding, Plot, Result, Series, Table, Value, View
@@ -25,13 +25,11 @@ class MeasureSettings:
     peak_diameter_mm: float = ONE_ML_DIAMETER_MM
 
     def __post_init__(self) -> None:
-        if self.kind not in SUV_KINDS:
-            raise InputError(f"The kind of SUV must be one of {', '.join(SUV_KINDS)}, not {self.kind!r}.")
         if not all(0 <= percent <= 100 for percent in self.percentiles):
             raise InputError("A percentile must lie between 0 and 100.")
         if not 1 <= self.peak_diameter_mm <= 100:
             raise InputError("The SUVpeak sphere's diameter must lie between 1 and 100 mm.")
-        object.__setattr__(self, "kind", Units(self.kind))
+        object.__setattr__(self, "kind", suv_kind(self.kind))
         object.__setattr__(self, "percentiles", tuple(dict.fromkeys(self.percentiles)))
 
 

@@ -51,6 +51,8 @@ def _read_dicom(path: Path) -> Sequence[Region]:
     if len(found) != 1:
         raise InputError(f"Expected one DICOM SEG or RTSTRUCT file, but found {len(found)}.")
     file, dataset = found[0]
+    if not ("PixelData" in dataset or "ROIContourSequence" in dataset):
+        raise InputError(f"{file} is truncated: it ends before its segments do.")
     with parsing(file):
         return read_segments(file) if dataset.Modality == "SEG" else read_structures(dataset)
 

@@ -11,7 +11,7 @@ from petquant.errors import InputError
 from petquant.imaging.grid import Grid
 from petquant.imaging.pet_header import PetHeader
 from petquant.imaging.suv_inputs import Overrides
-from petquant.imaging.units import Units
+from petquant.imaging.units import Units, suv_kind
 
 _HEAVIEST_PATIENT_KG = 500
 _FAINTEST_SUV_MAX = 0.05
@@ -37,8 +37,8 @@ class Pet:
         """What to multiply `array` by. Raises if the inputs are missing or cannot be right."""
         return self._checked_factor if kind is Units.SUV_BW else self._checked_factor * self._kind_ratio(kind)
 
-    def suv(self, kind: Units = Units.SUV_BW) -> np.ndarray:
-        return np.asarray(np.multiply(self.array, self.suv_factor(kind), dtype=np.float32))
+    def suv(self, kind: Units | str = Units.SUV_BW) -> np.ndarray:
+        return np.asarray(np.multiply(self.array, self.suv_factor(suv_kind(kind)), dtype=np.float32))
 
     def as_suv(self, kind: Units = Units.SUV_BW) -> Pet:
         """The same scan, with `array` in SUV."""

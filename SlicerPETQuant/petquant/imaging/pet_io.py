@@ -16,7 +16,7 @@ from petquant.imaging.pet import Pet
 from petquant.imaging.pet_header import PetHeader
 from petquant.imaging.pet_record import PetRecord, checksum, dump_records, load_records, sidecar_path
 from petquant.imaging.suv_inputs import Overrides
-from petquant.imaging.units import PET_UNITS, Units
+from petquant.imaging.units import Units, pet_units, suv_kind
 
 
 def read_pet(
@@ -50,7 +50,7 @@ def write_suv(
     pet: Pet | Sequence[Pet], path: StrPath, kind: Units | str = Units.SUV_BW, overwrite: bool = False
 ) -> None:
     """Write an SUV image, 4D for several frames, and a sidecar that lets it be read without stating units."""
-    frames, kind = [pet] if isinstance(pet, Pet) else pet, Units(kind)
+    frames, kind = [pet] if isinstance(pet, Pet) else pet, suv_kind(kind)
     array = np.empty((len(frames), *frames[0].grid.shape), np.float32)
     records = []
     for index, frame in enumerate(frames):
@@ -67,13 +67,11 @@ def _checked(pet: Pet) -> Pet:
 
 
 def _open(path: Path, units: str | None, series: str | None, overrides: Overrides | None) -> PetSeries | list[Pet]:
-    if units is not None and units not in PET_UNITS:
-        raise InputError(f"The units must be one of {', '.join(PET_UNITS)}, not {units!r}.")
     if is_dicom(path):
         if units is not None:
             raise InputError("DICOM states its own units. Leave out --units.")
         return PetSeries(find_series(path, ("PT",), series), overrides)
-    frames = _read_file(path, None if units is None else Units(units))
+    frames = _read_file(path, None if units is None else pet_units(units))
     if overrides is None:
         return frames
     # Values that the user supplied when the file was written still hold, unless corrected again.

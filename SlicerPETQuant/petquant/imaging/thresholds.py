@@ -49,6 +49,8 @@ def threshold(
     background: BackgroundSettings | None = None,
 ) -> Thresholded:
     """The voxels of `within` at or above the threshold. `value` is an SUV, a percentage or a ratio."""
+    if method not in list(Method):
+        raise InputError(f"The method must be one of {', '.join(Method)}, not {method!r}.")
     method, background = Method(method), background or BackgroundSettings()
     is_percent = method not in (Method.FIXED, Method.RATIO)
     if not 0 < value <= (100 if is_percent else np.finfo(float).max):

@@ -2,6 +2,8 @@
 
 from enum import StrEnum
 
+from petquant.errors import InputError
+
 
 class Units(StrEnum):
     SUV_BW = "suv"
@@ -40,6 +42,19 @@ _LABELS = {
 
 SUV_KINDS = tuple(units for units in Units if units.startswith("suv"))
 PET_UNITS = (*SUV_KINDS, Units.BQML, Units.BQML_AT_INJECTION)
+
+
+def suv_kind(name: str) -> Units:
+    if name not in SUV_KINDS:
+        raise InputError(f"The kind of SUV must be one of {', '.join(SUV_KINDS)}, not {name!r}.")
+    return Units(name)
+
+
+def pet_units(name: str) -> Units:
+    if name not in PET_UNITS:
+        raise InputError(f"The units must be one of {', '.join(PET_UNITS)}, not {name!r}.")
+    return Units(name)
+
 
 UCUM_CODES = {
     Units.BQML: "Bq/ml",

@@ -13,7 +13,7 @@ from petquant.imaging.pet import Pet
 from petquant.imaging.pet_header import PetHeader
 from petquant.imaging.pet_record import PetRecord, checksum, dump_records, load_records, sidecar_path
 from petquant.imaging.suv_inputs import Overrides
-from petquant.imaging.units import PET_UNITS, UCUM_CODES, Units, units_from_ucum
+from petquant.imaging.units import UCUM_CODES, Units, pet_units, units_from_ucum
 from petquant.scene.geometry import Node, fill_image, grid_of, ijk_to_ras, nodes_of_class, voxels
 from petquant.scene.pet_sources import record_from_files, record_from_units_code
 
@@ -65,9 +65,7 @@ def frame_of_reference(volume: Node) -> str:
 
 def state_units(volume: Node, units: Units | str) -> None:
     """Say what a volume's values mean. Its voxels are never changed."""
-    if units not in PET_UNITS:
-        raise InputError(f"The units must be one of {', '.join(PET_UNITS)}, not {units!r}.")
-    header = PetHeader(Units(units), units_stated_by_user=True)
+    header = PetHeader(pet_units(units), units_stated_by_user=True)
     _store(volume, PetRecord(header, 1.0, checksum(voxels(volume.GetImageData())), None))
 
 

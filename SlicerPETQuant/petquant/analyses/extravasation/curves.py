@@ -44,6 +44,8 @@ class Curves:
     reference_cps: np.ndarray = field(repr=False)
 
     def __post_init__(self) -> None:
+        for name, values in self.columns().items():
+            object.__setattr__(self, name, np.asarray(values, float))
         columns = self.columns().values()
         if len({len(column) for column in columns}) > 1 or not all(np.isfinite(column).all() for column in columns):
             raise InputError("The curves need a time and two count rates, all numbers, for every sample.")

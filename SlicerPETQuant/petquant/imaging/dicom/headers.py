@@ -1,5 +1,6 @@
 """Reading DICOM headers, with the pixels left on disk."""
 
+import os
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator
@@ -18,6 +19,7 @@ from petquant.errors import InputError
 
 _DEFER_OVER_BYTES = 4096
 _HEAD_BYTES = 32_768
+_UNDEFINED_LENGTH = 0xFFFFFFFF
 
 _Element = RawDataElement | DataElement
 
@@ -45,7 +47,7 @@ class HeaderReader:
         self._last: dict[tuple[bool, bool], dict[bytes, tuple[bytes, _Element]]] = defaultdict(dict)
 
     def read(self, path: Path) -> Dataset | None:
-        """None if the file is not DICOM. A file that is cut short gives the elements that it still has."""
+        """None if the file is not DICOM. A file that is cut short gives the elements that it has whole."""
         with parsing(path), path.open("rb") as file:
             try:
                 start = read_partial(file, stop_when=lambda *_: True)
@@ -59,6 +61,7 @@ class HeaderReader:
 
     def _elements(self, file: BinaryIO, implicit: bool, little_endian: bool) -> Iterator[_Element]:
         last, position = self._last[implicit, little_endian], file.tell()
+        size = file.seek(0, os.SEEK_END)
         file.seek(0)
         head = file.read(_HEAD_BYTES)
         parser = data_element_generator(file, implicit, little_endian, defer_size=_DEFER_OVER_BYTES)
@@ -75,7 +78,9 @@ class HeaderReader:
             except (StopIteration, EOFError):
                 return
             end = file.tell()
-            if end < len(head) and end - position <= _DEFER_OVER_BYTES:  # one that ends the file may be cut short
+            if isinstance(element, RawDataElement) and _UNDEFINED_LENGTH > element.length > size - element.value_tell:
+                return
+            if end <= len(head) and end - position <= _DEFER_OVER_BYTES:
                 last[tag] = head[position:end], element
             position = end
             yield element

@@ -50,7 +50,7 @@ class PetSeries:
         self.grid, planes = stack(slices)
         first, overrides = slices[0], overrides or Overrides()
         tracer = first.item("RadiopharmaceuticalInformationSequence")
-        recorded = _recorded_inputs(first, tracer)
+        recorded = _recorded_inputs(slices)
         timing = PetTiming(slices, overrides.half_life_s or recorded.half_life_s)
         units, self._factors = stored_units(slices, self.grid.voxel_ml)
 
@@ -94,22 +94,26 @@ class PetSeries:
                 self._factors[index] *= remaining(elapsed_s, timing.need_half_life())
 
 
-def _recorded_inputs(first: Slice, tracer: Attributes) -> SuvInputs:
-    def positive(source: Attributes, key: str) -> float | None:
-        try:
-            value = source.number(key)
-        except InputError:  # typed by hand, and the user can supply it
-            return None
-        return value if value and value > 0 else None
+def _recorded_inputs(slices: Sequence[Slice]) -> SuvInputs:
+    """A value that is malformed, or differs between files, counts as missing, so the user can supply it."""
+    files = list({plane.path: plane for plane in slices}.values())
+    tracers = [file.item("RadiopharmaceuticalInformationSequence") for file in files]
 
-    weight, height = positive(first, "PatientWeight"), positive(first, "PatientSize")
-    dose, sex = positive(tracer, "RadionuclideTotalDose"), first.text("PatientSex").upper()
+    def positive(sources: Sequence[Attributes], key: str) -> float | None:
+        try:
+            values = [source.number(key) or 0 for source in sources]
+        except InputError:
+            return None
+        return values[0] if min(values) > 0.999 * max(values) > 0 else None
+
+    weight, height = positive(files, "PatientWeight"), positive(files[:1], "PatientSize")
+    dose, sex = positive(tracers, "RadionuclideTotalDose"), files[0].text("PatientSex").upper()
     return SuvInputs(
         weight_kg=weight and (weight / 1000 if weight > 1000 else weight),
         height_cm=height and (height if height > 3 else height * 100),
         sex=sex if sex in ("M", "F", "O") else None,
         dose_mbq=dose and (dose if dose < 10_000 else dose / 1e6),
-        half_life_s=positive(tracer, "RadionuclideHalfLife"),
+        half_life_s=positive(tracers[:1], "RadionuclideHalfLife"),
     )
 
 
@@ -121,6 +125,9 @@ def _findings(first: Slice, plane_count: int) -> tuple[Finding, ...]:
         findings.append(Finding("series-cut-short", text))
     if first.text("LossyImageCompression") == "01":
         findings.append(Finding("lossy-compression", "The images were compressed with loss, which changes SUVs."))
+    if first.text("DecayCorrection") in ("START", "ADMIN") and "DECY" not in first.words("CorrectedImage"):
+        text = "The header disagrees with itself on decay correction. DecayCorrection was believed, not CorrectedImage."
+        findings.append(Finding("decay-correction-unclear", text))
     return tuple(findings)
 
 

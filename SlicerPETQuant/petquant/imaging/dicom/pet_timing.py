@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime, time, timedelta
 from functools import cached_property
 
 from pydicom.valuerep import DT, TM
@@ -87,8 +87,11 @@ class PetTiming:
 
     def injection(self, tracer: Attributes, scan_start: datetime) -> tuple[datetime | None, str]:
         """The injection time, and where it came from."""
-        stamp = self._clock.stamp(tracer, "RadiopharmaceuticalStartDateTime")
-        time_of_day = read(tracer, "RadiopharmaceuticalStartTime", TM)
+        try:
+            stamp = self._clock.stamp(tracer, "RadiopharmaceuticalStartDateTime")
+            time_of_day = read(tracer, "RadiopharmaceuticalStartTime", TM)
+        except InputError:  # the user can supply it
+            return None, "none: it is not a valid time"
         if (
             stamp
             and time_of_day
@@ -104,12 +107,15 @@ class PetTiming:
             return stamp, describe("RadiopharmaceuticalStartDateTime")
         if long_lived:
             return None, "none: this long half-life needs a date-time within ten half-lives of the scan"
-        if time_of_day is not None:
-            return injection_on_scan_day(time_of_day, scan_start), describe("RadiopharmaceuticalStartTime")
-        if stamp:
-            source = f"the time of day in {describe('RadiopharmaceuticalStartDateTime')}"
-            return injection_on_scan_day(stamp.time(), scan_start), source
-        return None, "none"
+        source = describe("RadiopharmaceuticalStartTime")
+        if time_of_day is None:
+            if stamp is None:
+                return None, "none"
+            time_of_day, source = stamp.time(), f"the time of day in {describe('RadiopharmaceuticalStartDateTime')}"
+        injection = injection_on_scan_day(time_of_day, scan_start)
+        if time_of_day == time(0) and scan_start - injection > longest:
+            return None, "none: 00:00:00 is a placeholder"
+        return injection, source
 
     def _enhanced(self, key: str) -> DecayReference:
         times = [stamp for stamp in (self._clock.stamp(s, key) for s in self._slices) if stamp]
@@ -117,13 +123,13 @@ class PetTiming:
             raise InputError(f"{describe(key)} is missing, so the time that the pixels refer to is unknown.")
         start = min(self.starts or times)
         if (self._half_life_s or 0) < LONG_HALF_LIFE_S:
-            times = [on_nearest_day(time, start) for time in times]
+            times = [on_nearest_day(stamp, start) for stamp in times]
         return DecayReference(describe(key), start, times)
 
     def _corrected_to_start(self) -> DecayReference:
-        def single(source: str, time: datetime) -> DecayReference:
-            time = on_nearest_day(time, self.nominal_start() or time)
-            return DecayReference(source, time, [time] * len(self._slices))
+        def single(source: str, stamp: datetime) -> DecayReference:
+            stamp = on_nearest_day(stamp, self.nominal_start() or stamp)
+            return DecayReference(source, stamp, [stamp] * len(self._slices))
 
         for tag, owner in _PRIVATE_SCAN_TIMES.items():
             if private_value_applies(self._first, tag, *owner) and (stamp := self._clock.stamp(self._first, tag)):

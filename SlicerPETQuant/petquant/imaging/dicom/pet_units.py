@@ -27,8 +27,9 @@ def stored_units(slices: Sequence[Slice], voxel_ml: float) -> tuple[Units, list[
     for plane in slices:
         if not (plane.number("RescaleSlope") or plane.number("RealWorldValueSlope")):
             raise InputError(f"{plane.path}: {describe('RescaleSlope')} is missing or zero.")
-        if plane.text("Units") != first.text("Units"):
-            raise InputError(f"The slices differ in {describe('Units')}.")
+    for key in ("Units", "DecayCorrection"):
+        if len({plane.get(key) for plane in slices}) > 1:
+            raise InputError(f"The slices differ in {describe(key)}.")
     code = first.item("MeasurementUnitsCodeSequence").text("CodeValue")
     name = first.text("Units") or code or first.text("RescaleType")
     if name == "BQML":

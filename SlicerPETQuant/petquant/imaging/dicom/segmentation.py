@@ -3,7 +3,9 @@
 from pathlib import Path
 
 import numpy as np
+from pydicom import dcmread
 
+from petquant.imaging.dicom.slices import Slice, slices_of
 from petquant.imaging.grid import Grid, check_size
 from petquant.imaging.mask import Mask
 
@@ -12,8 +14,9 @@ def read_segments(path: Path) -> list[Mask]:
     """A fractional segment holds the voxels of one half and over."""
     import highdicom
 
-    segmentation = highdicom.seg.segread(path, lazy_frame_retrieval=True)
-    check_size((1, segmentation.Rows, segmentation.Columns))
+    dataset = dcmread(path)
+    _state_slice_spacing(slices_of(Slice(path, [dataset])))
+    segmentation = highdicom.seg.Segmentation.from_dataset(dataset, copy=False)
     geometry = segmentation.get_volume_geometry()
     if geometry is not None:
         check_size(geometry.spatial_shape)
@@ -30,3 +33,16 @@ def read_segments(path: Path) -> list[Mask]:
             )
         )
     return masks
+
+
+def _state_slice_spacing(frames: list[Slice]) -> None:
+    """Empty slices are usually left out, and with no stated spacing highdicom would stretch the rest over the gaps."""
+    first = frames[0]
+    if first.number("SpacingBetweenSlices"):
+        return
+    (thickness,), orientation = first.numbers("SliceThickness", 1), first.numbers("ImageOrientationPatient", 6)
+    positions = np.array([frame.numbers("ImagePositionPatient", 3) for frame in frames])
+    gaps = np.diff(np.sort(positions @ np.cross(orientation[:3], orientation[3:])))
+    smallest = min(gaps[gaps > 0.01], default=thickness)
+    for measures in (macro for frame in frames for macro in frame.datasets if "SliceThickness" in macro):
+        measures.SpacingBetweenSlices = f"{smallest / max(round(smallest / thickness), 1):.8g}"
