@@ -66,6 +66,8 @@ class DetectorControls:
         fresh = [node for node in loaded if node.GetID() not in self._known_ids]
         if fresh and not restored:
             panel.parameters.curves = fresh[-1]
+        elif panel.was_removed("curves"):
+            panel.parameters.curves = None
         elif pet and pet is not self._pet and not restored:
             own = [node for node in loaded if node.GetNodeReference(_SHOWN_WITH) is pet]
             if own or (self.curves and self.curves.GetAttribute(_SHOWN_WITH)):

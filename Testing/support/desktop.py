@@ -25,5 +25,5 @@ def run_in_slicer(code, home, *, modules=True, testing=False, **variables):
         "XDG_CONFIG_HOME": str(home / ".config"),
         **{k: str(v) for k, v in variables.items()},
     }
-    run = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True, timeout=600)
+    run = subprocess.run(command, cwd=home, env=os.environ | environment, capture_output=True, text=True, timeout=600)
     return run.returncode, run.stdout + run.stderr

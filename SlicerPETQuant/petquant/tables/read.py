@@ -51,10 +51,17 @@ def _check_bytes(size: int) -> None:
         raise InputError(f"The table is past the size limit of {MAX_BYTES // 10**6} MB.")
 
 
+def _check_rows(count: int) -> None:
+    if count > MAX_ROWS:
+        raise InputError(f"The table is past the size limit of {MAX_ROWS:,} rows.")
+
+
 def _text(path: Path, hints: set[str]) -> tuple[str, _Header, list[_Row]]:
     text = path.read_bytes().decode("utf-8-sig", errors="replace")
     if "\0" in text[:4096]:
         raise InputError("This is not UTF-8 text. Save it as CSV UTF-8 or xlsx.")
+
+    _check_rows(text.count("\n"))
 
     def rows(separator: str) -> Iterator[_Row]:
         return _filled(csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True))
@@ -104,8 +111,7 @@ def _cell_text(value: object) -> str:
 
 def _filled(rows: Iterable[Iterable[str]]) -> Iterator[_Row]:
     for number, row in enumerate(rows, 1):
-        if number > MAX_ROWS:
-            raise InputError(f"The table is past the size limit of {MAX_ROWS:,} rows.")
+        _check_rows(number)
         cells = [cell.strip() for cell in row]
         while cells and not cells[-1]:
             cells.pop()

@@ -72,7 +72,7 @@ class Panel(VTKObservationMixin, ABC):
             "job": self.job,
         }
         for name, part in parts.items():
-            self.place(name, part.widget)
+            self.form.findChild("QLayout", f"{name}Layout").addWidget(part.widget)
 
         scene = slicer.mrmlScene
         for event in (scene.StartCloseEvent, scene.StartImportEvent):
@@ -108,9 +108,6 @@ class Panel(VTKObservationMixin, ABC):
         if self.segmentation is None:
             self.parameters.segmentation = segments.new_segmentation(self.pet)
         return self.segmentation
-
-    def place(self, name: str, widget: Any) -> None:
-        self.form.findChild("QLayout", f"{name}Layout").addWidget(widget)
 
     def enter(self) -> None:
         self._entered = True
@@ -166,10 +163,16 @@ class Panel(VTKObservationMixin, ABC):
         self._known_ids = {node.GetID() for node in volumes + segmentations}
         if not restored:
             self.parameters.pet = best_pet(fresh, self.pet, volumes)
-            if self.pet is not self._watched.get("pet") or (self.segmentation is None and segmentation_added):
+            changed = self.pet is not self._watched.get("pet") or self.was_removed("segmentation")
+            if changed or (self.segmentation is None and segmentation_added):
                 self.parameters.segmentation = best_segmentation(self.pet, segmentations)
         self.watch("pet", self.pet, _VOLUME_EVENTS)
         self.watch("segmentation", self.segmentation, _SEGMENTATION_EVENTS)
+
+    def was_removed(self, name: str) -> bool:
+        """Its selector then jumps to another node, which may be another patient's."""
+        node = self._watched.get(name)
+        return node is not None and not slicer.mrmlScene.IsNodePresent(node)
 
     def watch(self, name: str, node: Node | None, events: Sequence[int] = ()) -> None:
         """Refresh on the node's events, in place of those of the node last watched under this name."""

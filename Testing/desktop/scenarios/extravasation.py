@@ -180,3 +180,16 @@ def scenario_a_version_1_scene_opens_whole():
     near(result["image_fraction_percent"], 8, 1e-5)
     near(result["detector_activity_mbq"], 20, 1e-5)
     assert user.open_panel("SlicerPETQuant").result.settings["percentiles"] == [90]
+
+
+def scenario_deleting_an_input_never_brings_in_another_patients():
+    for _ in range(2):
+        user.load_sample("SimulatedExtravasation")
+        panel = user.open_panel("ExtravasationModule")
+        paint_site(panel)
+        click(panel.ui.mirrorButton)
+    assert panel.result.analysis == "extravasation"
+    for node in (panel.segmentation, panel.detectors.curves):
+        slicer.mrmlScene.RemoveNode(node)
+        settle()
+    assert (panel.result, panel.segmentation, panel.detectors.curves) == (None, None, None)

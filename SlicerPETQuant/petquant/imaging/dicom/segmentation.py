@@ -9,6 +9,8 @@ from petquant.imaging.dicom.slices import Slice, slices_of
 from petquant.imaging.grid import Grid, check_size
 from petquant.imaging.mask import Mask
 
+_JITTER_MM = 0.25  # PET slice positions are often a little irregular
+
 
 def read_segments(path: Path) -> list[Mask]:
     """A fractional segment holds the voxels of one half and over."""
@@ -17,12 +19,12 @@ def read_segments(path: Path) -> list[Mask]:
     dataset = dcmread(path)
     _state_slice_spacing(slices_of(Slice(path, [dataset])))
     segmentation = highdicom.seg.Segmentation.from_dataset(dataset, copy=False)
-    geometry = segmentation.get_volume_geometry()
+    geometry = segmentation.get_volume_geometry(atol=_JITTER_MM)
     if geometry is not None:
         check_size(geometry.spatial_shape)
     masks = []
     for number in segmentation.segment_numbers:
-        volume = segmentation.get_volume(segment_numbers=[number])
+        volume = segmentation.get_volume(segment_numbers=[number], atol=_JITTER_MM)
         array = np.asarray(volume.array)[..., 0]
         masks.append(
             Mask.cropped(

@@ -92,10 +92,6 @@ class Slice(Attributes):
         return self.datasets[-1]
 
     @property
-    def is_enhanced(self) -> bool:
-        return len(self.datasets) > 1
-
-    @property
     def shape(self) -> tuple[int, int]:
         return int(self.numbers("Rows", 1)[0]), int(self.numbers("Columns", 1)[0])
 
