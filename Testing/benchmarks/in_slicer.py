@@ -36,13 +36,11 @@ def segment_statistics(pet, segmentation):
     return widget.onApply, widget.logic.computeStatistics
 
 
-def compare(name, volume, module, regions, under_its_transform=True):
+def compare(name, volume, module, regions):
     segmentation = segments.new_segmentation(volume)
     ids = [segments.add_segment(segmentation, region, volume) for region in regions]
     for role, segment_id in zip((INJECTION, REFERENCE), ids, strict=False):
         segments.assign_role(segmentation, role, segment_id)
-    if not under_its_transform:
-        segmentation.SetAndObserveTransformNodeID(None)
     apply, compute = segment_statistics(volume, segmentation)
     panel = user.open_panel(module)
     assert panel.result, panel.card.headline.text
@@ -63,7 +61,7 @@ def strokes():
         return pets.add_pet(slicer.mrmlScene, pet, "PET")
 
     stock = user.load_from_browser(folder, ["DICOMScalarVolumePlugin"])
-    compare("Measure, real scan from the stock reader", stock, "SlicerPETQuant", belly, under_its_transform=False)
+    compare("Measure, real scan from the stock reader", stock, "SlicerPETQuant", belly)
     compare("Measure, real scan as SUV", loaded(real), "SlicerPETQuant", belly)
     compare("Extravasation, real scan as SUV", loaded(real), "ExtravasationModule", arms)
     compare("Measure, large scan", loaded(large), "SlicerPETQuant", [api.Ellipsoid((0, 0, 0), 194)])

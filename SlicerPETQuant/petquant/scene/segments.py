@@ -29,7 +29,9 @@ def new_segmentation(volume: Node) -> Node:
     """An empty segmentation on the volume's grid and under its transform, so that a painted voxel is a PET voxel."""
     scene = volume.GetScene()
     segmentation = scene.AddNewNodeByClass("vtkMRMLSegmentationNode", scene.GenerateUniqueName("VOIs"))
-    segmentation.SetAndObserveTransformNodeID(volume.GetTransformNodeID())
+    parent = volume.GetParentTransformNode()
+    if parent and parent.IsTransformToWorldLinear():  # Slicer's brush ignores any other kind
+        segmentation.SetAndObserveTransformNodeID(parent.GetID())
     segmentation.SetReferenceImageGeometryParameterFromVolumeNode(volume)
     segmentation.CreateDefaultDisplayNodes()
     segmentation.GetDisplayNode().SetOpacity2DFill(0.15)

@@ -193,3 +193,20 @@ def scenario_deleting_an_input_never_brings_in_another_patients():
         slicer.mrmlScene.RemoveNode(node)
         settle()
     assert (panel.result, panel.segmentation, panel.detectors.curves) == (None, None, None)
+
+
+def scenario_real_scan_painted_alike_under_the_stock_readers_transform():
+    from DICOMLib import DICOMUtils
+
+    results = []
+    user.load_from_browser(user.real_scan() / "pet", ["PETQuantSUVPlugin"])
+    for plugin in ("PETQuantSUVPlugin", "DICOMScalarVolumePlugin"):
+        slicer.mrmlScene.Clear()
+        DICOMUtils.loadSeriesByUID(DICOMUtils.allSeriesUIDsInDatabase(), enabledPluginClassNames=[plugin])
+        panel = user.open_panel("ExtravasationModule")
+        click(panel.ui.injectionButton)
+        stroke((-160, -10, -110), (-160, -10, -90))
+        click(panel.ui.mirrorButton)
+        results.append(panel.result)
+    for key in ("injection_ml", "injection_suv_mean", "reference_suv_mean"):
+        near(results[1][key], results[0][key], 0.005)
