@@ -40,6 +40,7 @@ class DetectorControls:
         self._panel, self._ui = panel, panel.ui
         self._known_ids: set[str] = set()
         self._pet: Node | None = None
+        self._estimated: tuple[tuple[str, str], api.Result] | None = None
         ui = self._ui
         ui.curvesSelector.addAttribute(curves_node.NODE_CLASS, curves_node.ATTRIBUTE)
         ui.decayCombo.addItems(list(_DECAYS.values()))
@@ -77,6 +78,13 @@ class DetectorControls:
 
     def forget_scene(self) -> None:
         self._known_ids, self._pet = set(), None
+
+    def estimate(self, curves: Node) -> api.Result:
+        """The panel asks after every paint stroke, which changes neither the curves nor their inputs."""
+        content = curves.GetText(), curves.GetAttribute(curves_node.ATTRIBUTE)
+        if self._estimated is None or self._estimated[0] != content:
+            self._estimated = content, self._panel.logic.from_detectors(curves)
+        return self._estimated[1]
 
     def pair_with(self, pet: Node) -> None:
         if self.curves and self.curves.GetNodeReference(_SHOWN_WITH) is not pet:

@@ -61,7 +61,7 @@ class ExtravasationPanel(Panel):
                 problems[source] = error
                 return None
 
-        self._detector = attempt("Detectors", curves, lambda: self.logic.from_detectors(curves))
+        self._detector = attempt("Detectors", curves, lambda: self.detectors.estimate(curves))
         self._image = attempt("Image", self.pet, lambda: self.logic.from_image(self.need_pet(), self.segmentation))
         if self._image and self._detector:
             if not mismatches(self._image, self._detector):

@@ -10,7 +10,7 @@ from petquant.analyses.extravasation.cases import Cases
 from petquant.phantoms import body
 from petquant.phantoms.detectors import simulate_cohort
 from support import codes
-from support.curves import SETTINGS, clean_curves, write_curves, write_rows
+from support.curves import SETTINGS, SETTINGS_OPTIONS, clean_curves, write_curves, write_rows
 from support.dicom import decay
 
 QUICK = api.CalibrationSettings(bootstrap_samples=50)
@@ -112,19 +112,7 @@ def test_from_a_table_to_a_new_patient(cli, tmp_path):
     assert "already exists" in cli.refusal("extravasation", "calibrate", table, "--save", saved)
 
     new = write_curves(tmp_path / "new.csv", clean_curves(5000))
-    result = cli.json(
-        "extravasation",
-        "detector",
-        new,
-        "--dose-mbq",
-        320,
-        "--scan-start-min",
-        60,
-        "--decay",
-        "corrected",
-        "--calibration",
-        saved,
-    )
+    result = cli.json("extravasation", "detector", new, *SETTINGS_OPTIONS, "--calibration", saved)
     assert result["fraction_percent"] == pytest.approx(100 * 50 / (320 * decay(3600)), rel=1e-5)
     assert [finding["code"] for finding in result["findings"]] == ["site-calibration", "outside-calibration"]
 

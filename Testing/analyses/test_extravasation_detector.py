@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from petquant import api
 from petquant.phantoms.detectors import simulate_curves
 from support import codes
-from support.curves import SETTINGS, clean_curves, write_curves
+from support.curves import SETTINGS, SETTINGS_OPTIONS, clean_curves, write_curves
 from support.dicom import decay
 
 RAW = replace(SETTINGS, decay="raw")
@@ -21,19 +21,7 @@ def screen(curves, **changes):
 @pytest.mark.parametrize(("model", "mbq"), [("log", 47.92), ("linear", 62.72)])
 def test_the_published_models_at_3200_cps(cli, tmp_path, model, mbq):
     path = write_curves(tmp_path / "curves.csv", clean_curves(3200))
-    result = cli.json(
-        "extravasation",
-        "detector",
-        path,
-        "--dose-mbq",
-        320,
-        "--scan-start-min",
-        60,
-        "--decay",
-        "corrected",
-        "--model",
-        model,
-    )
+    result = cli.json("extravasation", "detector", path, *SETTINGS_OPTIONS, "--model", model)
     assert result["difference_cps"] == pytest.approx(3200, rel=1e-6)
     assert result["activity_mbq"] == pytest.approx(mbq, abs=0.005)
     assert result["fraction_percent"] == pytest.approx(100 * mbq / (320 * decay(3600)), abs=0.005)

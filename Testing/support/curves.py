@@ -6,6 +6,7 @@ from petquant import api
 from support.dicom import decay
 
 SETTINGS = api.DetectorSettings(dose_mbq=320, scan_start_min=60, decay="corrected")
+SETTINGS_OPTIONS = ("--dose-mbq", 320, "--scan-start-min", 60, "--decay", "corrected")
 
 
 def clean_curves(difference_cps, minutes=45, clearance_min=50):

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from petquant.errors import InputError
 from petquant.files import atomic_path
@@ -23,17 +23,23 @@ def check_appendable(table: InputTable) -> str:
 def append_row(table: InputTable, values: Mapping[str, float | str]) -> None:
     """Values without a column are left out. Every byte that the file has stays."""
     separator = check_appendable(table)
-    cells = [""] * len(table.headers)
+    cells: list[float | str] = [""] * len(table.headers)
     for name, value in values.items():
         if (column := table.find(name)) is not None:
-            cells[column] = value if isinstance(value, str) else number_text(value).replace(".", table.decimal or ".")
-    content, line = table.path.read_bytes(), io.StringIO()
+            cells[column] = value
+    content = table.path.read_bytes()
     ending = "\r\n" if b"\r\n" in content else "\n"
-    csv.writer(line, delimiter=separator, lineterminator=ending).writerow(cells)
+    line = rows_text([cells], separator, table.decimal or ".", ending)
     with atomic_path(table.path, overwrite=True) as scratch:
-        scratch.write_bytes(content + (("" if content.endswith((b"\n", b"\r")) else ending) + line.getvalue()).encode())
+        scratch.write_bytes(content + (("" if content.endswith((b"\n", b"\r")) else ending) + line).encode())
 
 
-def number_text(value: float) -> str:
-    """With four decimals, which no reader can take for thousands."""
-    return f"{value:.4f}"
+def rows_text(
+    rows: Iterable[Iterable[float | str]], separator: str = ",", decimal: str = ".", ending: str = "\r\n"
+) -> str:
+    """Numbers get four decimals, which no reader can take for thousands."""
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator, lineterminator=ending).writerows(
+        [cell if isinstance(cell, str) else f"{cell:.4f}".replace(".", decimal) for cell in row] for row in rows
+    )
+    return text.getvalue()

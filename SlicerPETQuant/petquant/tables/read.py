@@ -21,6 +21,7 @@ WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 
 _SEPARATORS = "\t;|,"  # the comma last: it may be a decimal mark
 _ROWS_TO_JUDGE = 200
+_XML_BYTES_PER_CSV_BYTE = 5
 _SUMMARIES = {"total", "grandtotal", "sum", "mean", "average", "median", "sd"}
 _TIME = re.compile(r"\d:\d\d")
 
@@ -83,9 +84,7 @@ def _workbook(path: Path, hints: set[str]) -> tuple[_Header, list[_Row]]:
 
     try:
         with zipfile.ZipFile(path) as archive:
-            _check_bytes(
-                sum(member.file_size for member in archive.infolist()) // 5
-            )  # XML is that much longer than CSV
+            _check_bytes(sum(member.file_size for member in archive.infolist()) // _XML_BYTES_PER_CSV_BYTE)
         with path.open("rb") as file:
             sheets = {}
             for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets:

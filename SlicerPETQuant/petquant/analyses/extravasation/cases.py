@@ -1,9 +1,7 @@
 """A site's table of cases: reading it, and adding a case to it."""
 
-import csv
 import hashlib
-import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -18,7 +16,7 @@ from petquant.errors import InputError
 from petquant.files import StrPath, write_text
 from petquant.progress import tracked
 from petquant.result import Result
-from petquant.tables.append import append_row, check_appendable, number_text
+from petquant.tables.append import append_row, check_appendable, rows_text
 from petquant.tables.read import WORKBOOK_SUFFIXES, read_table
 from petquant.tables.table import InputTable
 
@@ -63,7 +61,7 @@ def add_case(path: StrPath, image: Result, detector: Result, curves: Curves, rea
         raise InputError(f"{problems[0].text} Are they from the same injection?")
     if reader_grade not in ("", *GRADES):
         raise InputError(f"The reader's grade must be one of {', '.join(GRADES)}.")
-    curves_text = _csv([COLUMNS, *(map(number_text, row) for row in zip(*curves.columns().values(), strict=True))])
+    curves_text = rows_text([COLUMNS, *zip(*curves.columns().values(), strict=True)])
     name = f"case-{hashlib.sha256(curves_text.encode()).hexdigest()[:8]}"
     row = {"case": name, "difference_cps": detector["difference_cps"], "activity_mbq": image["activity_mbq"]}
     row |= {key: detector.settings[key] for key in ("dose_mbq", "scan_start_min")}
@@ -83,16 +81,8 @@ def add_case(path: StrPath, image: Result, detector: Result, curves: Curves, rea
     if table:
         append_row(table, row)
     else:
-        write_text(
-            path, _csv([row, [value if isinstance(value, str) else number_text(value) for value in row.values()]])
-        )
+        write_text(path, rows_text([row, row.values()]))
     return name
-
-
-def _csv(rows: Iterable[Iterable[str]]) -> str:
-    text = io.StringIO()
-    csv.writer(text).writerows(rows)
-    return text.getvalue()
 
 
 def _require_room(table: InputTable, row: dict[str, float | str]) -> None:
@@ -100,7 +90,7 @@ def _require_room(table: InputTable, row: dict[str, float | str]) -> None:
     if row["reader_grade"] and table.find("reader_grade") is None:
         raise table.unknown_column("There is no column reader_grade for the reader's grade.")
     same = np.isclose(table.numbers(table.column("difference_cps")), float(row["difference_cps"]), rtol=0, atol=1e-4)
-    table.column("activity_mbq")
+    table.column("activity_mbq")  # refuses a table without it
     if (names := table.find("case")) is not None:
         same |= np.array(table.texts(names)) == row["case"]
     if same.any():

@@ -121,9 +121,8 @@ def _find_columns(table: InputTable, given: Mapping[str, str]) -> dict[str, int]
 def _stated_unit(table: InputTable, column: int, units: Mapping[str, float], given: str | None) -> float | None:
     if given is not None and given not in units:
         raise InputError(f"The unit must be one of {', '.join(units)}, not {given!r}.")
-    header = re.sub(
-        r"(counts|c)\s*(/|per)\s*([sm])[a-z]*", r"cp\3", " ".join(words(table.headers[column].replace("/", " per ")))
-    )
+    spelt_out = " ".join(words(table.headers[column].replace("/", " per ")))
+    header = re.sub(r"(?:counts|c)\s*per\s*([sm])[a-z]*", r"cp\1", spelt_out)
     named = next((unit for word in header.split() if (unit := _SPELLINGS.get(word, word)) in units), None)
     if named and given and named != given:
         raise InputError(f"{table.path}: the column {table.headers[column]} is in {named}, not {given}.")

@@ -65,12 +65,12 @@ def extravasation_from_detectors(
     fit = fit_difference(usable.time_s, usable.difference_cps, start_s)
     difference = physical_rate(fit, scan_s)
     estimate = (calibration.estimate if calibration else published_estimate)(difference, settings.model)
-    percent, low, high = (mbq and 100 * mbq / dose_mbq for mbq in (estimate.activity, estimate.low, estimate.high))
-    percent = percent or 0.0
+    percent = 100 * estimate.activity / dose_mbq
+    low, high = (mbq and 100 * mbq / dose_mbq for mbq in (estimate.low, estimate.high))
 
     doubts = _doubts(usable, fit, difference, scan_s, dropped)
     findings = [*doubts, *_model_findings(difference, percent, estimate, calibration)]
-    headline, tone = _advice(percent, high, difference, doubts)
+    headline, tone = _advice(percent, high, {doubt.code for doubt in doubts})
     return Result(
         analysis="extravasation-detector",
         title="Extravasation from the arm detectors",
@@ -118,12 +118,12 @@ def physical_rate(fit: Fit, time_s: float) -> float:
     return float(fit.at(time_s)) * remaining(time_s, HALF_LIFE_S)
 
 
-def _advice(percent: float, high: float | None, difference: float, doubts: list[Finding]) -> tuple[str, Tone]:
+def _advice(percent: float, high: float | None, doubts: set[str]) -> tuple[str, Tone]:
     if percent >= POSITIVE_PERCENT:
         return "Image the injection site", "alert"
-    if difference < _SWAPPED_CPS:
+    if "detectors-swapped" in doubts:
         return "Check the detectors: they may be swapped", "caution"
-    if any(doubt.code == "detector-silent" for doubt in doubts):
+    if "detector-silent" in doubts:
         return "Check the injection arm's detector", "caution"
     if doubts or (high or 0) >= POSITIVE_PERCENT:
         return "Imaging not indicated, but 5% of the dose is not ruled out", "caution"
