@@ -46,6 +46,10 @@ def test_saved_ways_read_alike(tmp_path, way):
     assert content(table_of(tmp_path, SAVED[way])) == [["A", "B"], [1320.5, 280], [-0.25, 12]]
 
 
+def test_an_sd_under_a_mean_is_a_summary(tmp_path):
+    assert content(table_of(tmp_path, SAVED["clean"] + "Mean,800.25,5.875\nSD,735.7,8.66\n"))[0] == ["A", "B"]
+
+
 def test_a_windows_title_does_not_matter(tmp_path):
     assert content(table_of(tmp_path, "Fälle\n" + SAVED["clean"], "cp1252"))[1] == [1320.5, 280]
 
@@ -86,6 +90,8 @@ def test_a_workbook_with_a_cover_sheet(tmp_path):
         ("case,dose_mbq,activity_mbq\nA,320,5,1\nC,320,5,1\n", "Row 2 has 4 cells"),
         ("case,dose_mbq,Dose MBq\nA,320,1\n", "2 columns are named dose_mbq"),
         ("case,dose,activity_mbq\nA,320,1\n", "no column dose_mbq. The columns are: case, dose, activity_mbq"),
+        ("case,dose_mbq,activity_mbq\nAB,320,1\nSD,280,2\n", "Row 3 .* a case or a standard deviation"),
+        ("case,dose_mbq,activity_mbq\nAB,320,1\nSD,280,2\nMean,300,1.5\n", "Row 3 .* a case or a standard deviation"),
         ("1,320,1\n2,280,2\n", "No table"),
         ("", "No table"),
     ],

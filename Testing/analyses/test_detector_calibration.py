@@ -164,6 +164,19 @@ def test_added_cases_read_back(tmp_path, image):
     assert (cases.reader_grades.tolist(), len(cases.curves)) == ([3, -1], 2)
 
 
+def test_a_new_tsv_table_has_tabs(tmp_path, image):
+    add(tmp_path / "cases.TSV", image, 1000)
+    assert (tmp_path / "cases.TSV").read_text().startswith("case\tdifference_cps\t")
+
+
+def test_curves_are_not_added_where_their_decay_cannot_be_stated(tmp_path, image):
+    table = write_rows(tmp_path / "cases.csv", [["difference_cps", "activity_mbq", "curves"], [500, 4, ""]])
+    with pytest.raises(api.InputError, match="no column decay"):
+        add(table, image, 1000)
+    assert api.read_cases(table).difference_cps.tolist() == [500]
+    assert list(tmp_path.iterdir()) == [table]
+
+
 def test_a_case_from_two_injections_or_a_cut_site_is_not_added(tmp_path, image):
     other = replace(SETTINGS, dose_mbq=250)
     assert (

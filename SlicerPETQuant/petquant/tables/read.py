@@ -167,6 +167,9 @@ def _table(path: Path, header: _Header, rows: list[_Row], separator: str | None)
     end = len(body)
     while end > 1 and _is_footer(body[end - 1][1]):
         end -= 1
+    for number, cells in body[end : end + 1]:
+        if name_key(next(filter(None, cells))) == "sd":  # with no mean above it, these may be initials
+            raise InputError(f"Row {number} is named SD. Is it a case or a standard deviation? Rename or remove it.")
     for number, cells in body[:end]:
         if len(cells) > width:
             raise InputError(

@@ -81,7 +81,7 @@ def add_case(path: StrPath, image: Result, detector: Result, curves: Curves, rea
     if table:
         append_row(table, row)
     else:
-        write_text(path, rows_text([row, row.values()]))
+        write_text(path, rows_text([row, row.values()], "\t" if path.suffix.lower() == ".tsv" else ","))
     return name
 
 
@@ -89,6 +89,8 @@ def _require_room(table: InputTable, row: dict[str, float | str]) -> None:
     check_appendable(table)
     if row["reader_grade"] and table.find("reader_grade") is None:
         raise table.unknown_column("There is no column reader_grade for the reader's grade.")
+    if table.find("curves") is not None and table.find("decay") is None:
+        raise table.unknown_column("There is no column decay, to say whether the curves are decay-corrected.")
     same = np.isclose(table.numbers(table.column("difference_cps")), float(row["difference_cps"]), rtol=0, atol=1e-4)
     table.column("activity_mbq")  # refuses a table without it
     if (names := table.find("case")) is not None:
