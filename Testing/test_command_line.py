@@ -107,3 +107,21 @@ def test_progress_goes_to_standard_error(case, tmp_path):
     run = python("-m", "petquant", "suv", case / "pet", "-o", tmp_path / "suv.nrrd", "--json", "--progress")
     assert run.stdout.startswith("{")
     assert (50, "Reading pixels") in map(parse_line, run.stderr.splitlines())
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "prostate survival t.csv --time a --event b -o t.csv",
+        "prostate agreement t.csv -o t.csv",
+        "bowel cohort t.csv --label a -o t.csv",
+        "extravasation detector t.csv --dose-mbq 300 --scan-start-min 60 --decay raw -o t.csv",
+        "extravasation calibrate cases.csv --save t.csv -o t.csv",
+        "glioma measure pet --tumour mask --add-to t.csv -o t.csv",
+    ],
+)
+def test_no_output_replaces_an_input_or_another_output(cli, tmp_path, monkeypatch, command):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "t.csv").write_text("mine")
+    assert "two purposes" in cli.refusal(*command.split(), "--overwrite")
+    assert (tmp_path / "t.csv").read_text() == "mine"

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from petquant.errors import InputError
 from petquant.tables import read
-from petquant.tables.append import append_row
+from petquant.tables.append import add_row, open_collection
 from petquant.tables.read import read_table
 
 NAMES = ["case", "dose_mbq", "activity_mbq"]
@@ -132,8 +132,17 @@ def test_a_number_is_read_rightly_or_refused(tmp_path_factory, values, style, la
 
 @pytest.mark.parametrize("way", [way for way in SAVED if way != "an index and notes"])
 def test_a_row_is_added_in_the_tables_own_style(tmp_path, way):
-    append_row(table_of(tmp_path, SAVED[way]), {"case": "C", "dose_mbq": 1.234, "other": 5})
+    table = table_of(tmp_path, SAVED[way])
+    add_row(table.path, table, {"case": "C", "dose_mbq": 1.234, "other": 5})
     names, doses, activities = content(read_table(tmp_path / "table.csv", NAMES))
     assert (names, doses) == (["A", "B", "C"], [1320.5, 280, 1.234])
     assert np.isnan(activities[-1])
     assert (tmp_path / "table.csv").read_bytes().startswith(SAVED[way].encode())
+
+
+def test_a_table_is_marked_as_utf_8_once_it_needs_that(tmp_path):
+    for label in ("plain", "Entzündung", "Müller"):
+        add_row(tmp_path / "t.csv", open_collection(tmp_path / "t.csv", ["label"]), {"label": label, "x": 1})
+    assert (
+        tmp_path / "t.csv"
+    ).read_bytes().decode() == "\ufefflabel,x\r\nplain,1.0000\r\nEntzündung,1.0000\r\nMüller,1.0000\r\n"

@@ -1,18 +1,25 @@
-"""Safe writing, and the versioned JSON that every stored format uses."""
+"""Listing files, safe writing, and the versioned JSON that every stored format uses."""
 
 import hashlib
 import json
 import os
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from petquant.errors import InputError
+from petquant.errors import InputError, naming
 
 StrPath = str | os.PathLike[str]
+
+
+T = TypeVar("T")
+
+MAX_FILES = 200_000
+MAX_STORED_BYTES = 500_000_000
 
 
 def require_free(path: StrPath, overwrite: bool) -> None:
@@ -37,6 +44,27 @@ def atomic_path(path: StrPath, overwrite: bool = False) -> Iterator[Path]:
 def write_text(path: StrPath, text: str, overwrite: bool = False, encoding: str = "utf-8") -> None:
     with atomic_path(path, overwrite) as scratch:
         scratch.write_text(text, encoding=encoding, newline="")
+
+
+def read_stored(path: StrPath, parse: Callable[[bytes], T]) -> T:
+    with naming(path):
+        if Path(path).stat().st_size > MAX_STORED_BYTES:
+            raise InputError(f"It is past the size limit of {MAX_STORED_BYTES // 10**6} MB. Is it the right file?")
+        return parse(Path(path).read_bytes())
+
+
+def files_under(folder: Path, most: int = MAX_FILES, deep: bool = True) -> list[Path]:
+    names: list[str] = []  # paths would take several times the memory, before the limit is even reached
+    for parent, _, own in islice(os.walk(folder), None if deep else 1):
+        names += filter(os.path.isfile, (os.path.join(parent, name) for name in own))
+        if len(names) > most:
+            raise InputError(f"{folder} holds more than the limit of {most:,} files. Give a folder with fewer.")
+    return list(map(Path, sorted(names)))
+
+
+def digest_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def stamp(path: StrPath) -> str:

@@ -123,6 +123,15 @@ def test_adding_patients_to_a_table(tmp_path):
     assert bowel.analyse_cohort(read)["best_percentiles"] == "P0-100"
 
 
+def test_a_new_table_is_never_a_workbook_in_name_only_and_holds_no_formula(tmp_path):
+    result = bowel.measure_bowel(plain_visit())
+    with pytest.raises(api.InputError, match="only to CSV or TSV"):
+        bowel.add_to_table(tmp_path / "cohort.xlsx", result, "control")
+    with pytest.raises(api.InputError, match="formula"):
+        bowel.add_to_table(tmp_path / "cohort.csv", result, "=1+1")
+    assert not list(tmp_path.iterdir())
+
+
 def test_table_1():
     paper = [(0.68, 1, 0.51, 1), (1 - 0.44, 0.51, 0.96, 0.97), (0.68, 0.51, 0.51, 1)]  # the cold mean as "lower"
     rows = bowel.reference_study(bowel.StudySettings(sweeps=False))["table_1"]

@@ -179,7 +179,7 @@ def test_the_command_line(cli, tmp_path):
     assert (result["nested_accuracy"], result["optimistic_accuracy"], result["kappa"]) == (1, 1, 1)
     assert glioma.load_model(tmp_path / "model.json").patients == 14
     assert "already exists" in cli.refusal(*command, "--save", tmp_path / "model.json")
-    assert "named twice" in cli.refusal(*command, "--save", table, "--overwrite")
+    assert "two purposes" in cli.refusal(*command, "--save", table, "--overwrite")
     assert "give a number of folds" in cli.refusal(*command, "--repeats", 3)
     write_cohort(simulate_cohort(10), table)
     assert "6 patients a class" in cli.refusal(*command)

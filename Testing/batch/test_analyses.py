@@ -115,7 +115,8 @@ def test_reports_and_dicom_on_request(cli, tmp_path):
     assert {"report.dcm", "report.html"} < {file.name for file in folder.iterdir()}
 
 
-def test_a_model_is_read_once_for_all_cases_and_counts_as_an_input(cli, tmp_path, model_store, monkeypatch):
+@pytest.mark.parametrize(("name", "cell"), [("bands", "bands"), ("totalsegmentator-3mm", "")])
+def test_a_model_is_read_once_for_all_cases_and_counts_as_an_input(cli, tmp_path, model_store, monkeypatch, name, cell):
     from petquant.segmentation import choice, store
     from support.models import band_model
 
@@ -124,13 +125,14 @@ def test_a_model_is_read_once_for_all_cases_and_counts_as_an_input(cli, tmp_path
     ct.array[pelvis.gland.covers(ct.grid)] = 900
     save(ct.array, ct.grid, tmp_path / "ct.nii")
     api.write_suv(pelvis.pet(4), tmp_path / "pet.nii")
-    store.install(band_model({"prostate": (600, 1200)}, spacing_mm=[4] * 3))
+    for each in (name, "totalsegmentator-1.5mm"):
+        store.install(band_model({"prostate": (600, 1200)}, each, spacing_mm=[4] * 3))
     monkeypatch.setattr(choice, "read_models", lambda path: reads.append(path) or read_models(path))
-    rows = [{"case": n, "analysis": "prostate", "pet": "pet.nii", "ct": "ct.nii", "model": "bands"} for n in "ab"]
+    rows = [{"case": n, "analysis": "prostate", "pet": "pet.nii", "ct": "ct.nii", "model": cell} for n in "ab"]
     run_cohort(cli, tmp_path, rows)
-    assert len(reads) == 1
+    assert len(reads) == (1 if cell else 2)
     assert float(results(tmp_path / "out")[1]["gland_ml"]) == pytest.approx(pelvis.gland_ml, rel=0.05)
-    store.install(band_model({"prostate": (700, 1200)}, spacing_mm=[4] * 3), overwrite=True)
+    store.install(band_model({"prostate": (700, 1200)}, name, spacing_mm=[4] * 3), overwrite=True)
     assert cli.json("batch", tmp_path / "m.csv", "-o", tmp_path / "out")["resumed"] == 0
 
 

@@ -57,6 +57,7 @@ STORED = {
         RadiopharmaceuticalStartDateTime="20190704100000", RadiopharmaceuticalStartTime=None
     ),
     "a date with no time": lambda: series(RadiopharmaceuticalStartDateTime="20250301"),
+    "an impossible date-time beside the time": lambda: series(RadiopharmaceuticalStartDateTime="20251340100000"),
     "all dates blanked": lambda: series(SeriesDate="", AcquisitionDate="", StudyDate=""),
     "over midnight": lambda: series(
         SeriesTime="003000",
@@ -171,7 +172,13 @@ REFUSED = {
     ],
     "before the injection": [{"RadiopharmaceuticalStartDateTime": "20250301112000"}],
     "over 10 half-lives": [{"RadiopharmaceuticalStartTime": "130000", "RadiopharmaceuticalStartDateTime": None}],
-    "cannot be converted": [{"Units": "PROPCNTS"}, {"Units": "PROPCPS"}, {"Units": None}, {"Units": "CNTS"}],
+    "cannot be converted": [
+        {"Units": "PROPCNTS"},
+        {"Units": "PROPCPS"},
+        {"Units": None},
+        {"Units": "CNTS"},
+        {"Units": ["BQML", "GML"]},
+    ],
     "DCAL": [{"Units": "CPS"}],
     "attenuation": [{"CorrectedImage": ["DECY"]}, {"CorrectedImage": None}],
     "DecayCorrection": [{"DecayCorrection": None}],

@@ -59,7 +59,7 @@ def test_resampling_is_scipys_zoom_in_any_orientation(spacing, style, order, fli
     zoom = np.divide(prepared.grid.shape, array.shape)
     assert np.abs(prepared.grid.shape - np.multiply(array.shape, spacing) / 3).max() <= 0.5 + 1e-9
     expected = ndimage.zoom(array, zoom, order=style[1], mode="nearest", grid_mode=style[2])
-    np.testing.assert_allclose(prepared.hounsfield(prepared.whole), expected, atol=2e-3)
+    np.testing.assert_allclose(prepared.hounsfield(prepared.grid.whole), expected, atol=2e-3)
     part = (slice(1, 4), slice(2, 5), slice(3, 8))
     np.testing.assert_allclose(prepared.hounsfield(part), expected[part], atol=2e-3)
 
@@ -71,7 +71,7 @@ def test_each_resampled_voxel_lies_where_its_value_came_from(resampling, order, 
     model = band_model({"colon": (0, 1)}, axes="SAR", resampling=resampling).model
     prepared = Prepared(turned(Volume(ramp, grid, api.Units.HU), order, flips), model)
     points = prepared.grid.to_points(np.moveaxis(np.indices(prepared.grid.shape), 0, -1))
-    np.testing.assert_allclose(prepared.hounsfield(prepared.whole), points @ (1, 10, 100), atol=0.01)
+    np.testing.assert_allclose(prepared.hounsfield(prepared.grid.whole), points @ (1, 10, 100), atol=0.01)
     np.testing.assert_array_equal(np.sign(prepared.grid.steps.round(6)), [[0, 0, 1], [0, -1, 0], [-1, 0, 0]])
 
 
@@ -248,6 +248,6 @@ def test_the_command_writes_the_mask_on_the_cts_grid_and_overwrites_nothing(cli,
     np.testing.assert_array_equal(api.read_mask(tmp_path / "bowel.nii.gz").covers(ct.grid), ct.array == 40)
     np.testing.assert_array_equal(api.read_mask(tmp_path / "all.seg.nrrd", "liver").covers(ct.grid), ct.array == 120)
     assert "already exists" in cli.refusal(*command, tmp_path / "bowel.nii.gz")
-    assert "file of their own" in cli.refusal(*command, tmp_path / "ct.nii.gz", "--overwrite")
+    assert "two purposes" in cli.refusal(*command, tmp_path / "ct.nii.gz", "--overwrite")
     write_image_file(tmp_path / "ct.nii.gz", ct.array + 1024, ct.grid)
     assert "ct.nii.gz: This is not a CT" in cli.refusal(*command, tmp_path / "other.nii.gz")

@@ -10,7 +10,7 @@ from petquant.errors import InputError, NeedsInput
 from petquant.imaging.peak import ONE_ML_DIAMETER_MM
 from petquant.imaging.pet import Pet
 from petquant.imaging.units import Units, suv_kind
-from petquant.imaging.uptake import Uptake
+from petquant.imaging.uptake import Uptake, percentile_key
 from petquant.imaging.voi import OutsideImage, Region, Voi
 from petquant.result import Column, Finding, Plot, Result, Series, Table, Value, View
 
@@ -44,10 +44,6 @@ def measure(pet: Pet, regions: Region | Sequence[Region], settings: MeasureSetti
     settings = settings or MeasureSettings()
     regions = [regions] if isinstance(regions, Region) else regions
     return summarise(pet, [measure_segment(pet, region, settings) for region in regions], settings)
-
-
-def percentile_key(percent: float) -> str:
-    return f"suv_p{percent:g}".replace(".", "_")
 
 
 def measure_segment(pet: Pet, region: Region, settings: MeasureSettings) -> SegmentMeasures:

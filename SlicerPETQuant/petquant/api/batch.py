@@ -4,19 +4,14 @@ Both run the command in a process of its own, so they are safe in Slicer, in a n
 """
 
 import os
-import signal
-import subprocess
-import sys
 import tempfile
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from pathlib import Path
 
-import petquant
-from petquant.errors import InputError
 from petquant.files import StrPath
-from petquant.progress import PROCESS_LINE, Listener, format_line, parse_line
+from petquant.progress import Listener, format_line
 from petquant.result import Result
+from petquant.worker import run_worker
 
 __all__ = ["draft_manifest", "run_batch"]
 
@@ -67,25 +62,4 @@ def listing_option(files: Iterable[StrPath], scratch: Path) -> list[object]:
 
 
 def _run(arguments: Sequence[object], progress: Listener | None) -> Result:
-    command = [sys.executable, "-P", "-m", "petquant", *map(str, arguments), "--json", "--progress"]
-    search = [str(Path(petquant.__file__).parents[1]), *filter(None, [os.environ.get("PYTHONPATH")])]
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(search), "PYTHONIOENCODING": "utf-8"}
-    messages, process_id = [], None
-    with tempfile.TemporaryFile() as output:
-        with subprocess.Popen(command, stdout=output, stderr=subprocess.PIPE, env=environment) as process:
-            try:
-                for line in (raw.decode(errors="replace").rstrip() for raw in process.stderr or ()):
-                    if line.startswith(PROCESS_LINE):
-                        process_id = int(line.removeprefix(PROCESS_LINE))
-                    elif not (step := parse_line(line)):
-                        messages.append(line.removeprefix("petquant: "))
-                    elif progress:
-                        progress(*step)
-            except BaseException:  # an interrupted call must not leave the run going
-                with suppress(OSError):
-                    os.kill(process_id or process.pid, signal.SIGTERM)
-                raise
-        if process.returncode:
-            raise InputError("\n".join(messages[-10:]) or "The worker process stopped unexpectedly.")
-        output.seek(0)
-        return Result.from_json(output.read())
+    return Result.from_json(run_worker(arguments, progress))

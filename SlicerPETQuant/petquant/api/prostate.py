@@ -8,7 +8,7 @@ from petquant.analyses.prostate.readings import read_readings
 from petquant.analyses.prostate.survival import survival
 from petquant.analyses.prostate.uptake import ProstateSettings, cut_for, prostate_uptake
 from petquant.files import StrPath
-from petquant.imaging.alignment import require_one_patient
+from petquant.imaging.patient import require_one_patient
 from petquant.imaging.pet import Pet
 from petquant.imaging.voi import Region
 from petquant.imaging.volume import Volume

@@ -1,15 +1,15 @@
 """Drafting a manifest from DICOM files: one row for each PET, paired with its CT."""
 
-import os
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 
 from petquant.batch.analyses import Analysis
 from petquant.batch.command import Command
 from petquant.batch.series import MASKS, Series, scan
 from petquant.errors import InputError
-from petquant.files import StrPath, require_free, write_text
+from petquant.files import StrPath, files_under, require_free, write_text
 from petquant.reports.spreadsheet import rows_to_csv
 from petquant.result import Finding, Measure, Result
 from petquant.tables.batch_table import ANALYSIS, CASE, PATIENT
@@ -21,16 +21,20 @@ NOTE = "draft_note"
 _WELL_COVERED = 0.9
 
 
-def files_in(folders: Sequence[Path]) -> list[Path]:
+def files_in(folders: Sequence[Path], listing: Path | None = None) -> list[Path]:
+    """`listing` is a text file that names a file on each line."""
     files: list[Path] = []
     for folder in folders:
         if not folder.is_dir():
             raise InputError(f"{folder} is not a folder.")
-        for parent, _, names in os.walk(folder.resolve()):
-            files += [path for name in names if (path := Path(parent, name)).is_file()]
-            if len(files) > MAX_FILES:
-                raise InputError(f"{folder} holds more than the limit of {MAX_FILES:,} files.")
-    return sorted(files)
+        files += files_under(folder.resolve(), MAX_FILES)
+    if listing:
+        with listing.open(encoding="utf-8-sig", errors="surrogateescape") as file:
+            lines = [line.rstrip("\n") for line in islice(file, MAX_FILES + 1)]
+        if len(lines) > MAX_FILES:
+            raise InputError(f"{listing} lists more than the limit of {MAX_FILES:,} files.")
+        files += sorted(Path(line).resolve() for line in lines if line)
+    return files
 
 
 def draft(files: Sequence[Path], path: StrPath, analysis: Analysis, command: Command, overwrite: bool) -> Result:

@@ -11,7 +11,7 @@ from pathlib import Path
 from petquant.batch.manifest import Case
 from petquant.batch.record import RECORD, Record
 from petquant.errors import InputError, naming
-from petquant.files import Format, require_free
+from petquant.files import Format, digest_of, require_free
 
 RUN_FORMAT = Format("petquant-batch", 1)
 TABLE, INDEX = "results.csv", "index.html"
@@ -92,7 +92,7 @@ class OutputFolder:
 
     def publish(self) -> None:
         """Move the table and the index from the scratch folder into place."""
-        self._write_state(_file_digest(self.scratch / TABLE))
+        self._write_state(digest_of(self.scratch / TABLE))
         for name in (INDEX, TABLE):
             (self.scratch / name).replace(self.path / name)
 
@@ -101,7 +101,7 @@ class OutputFolder:
         if state.exists():
             with naming(state), RUN_FORMAT.loads(state.read_bytes()) as stored:
                 written = stored["table_sha256"]
-            if table.exists() and _file_digest(table) != written:
+            if table.exists() and digest_of(table) != written:
                 self.kept_table = self._put_aside(table, "results-edited", ".csv")
         for name in (TABLE, INDEX):
             (self.path / name).unlink(missing_ok=True)
@@ -130,8 +130,3 @@ def _fingerprint_of(folder: Path) -> str | None:
 
 def _digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
-
-
-def _file_digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

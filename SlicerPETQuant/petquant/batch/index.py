@@ -10,6 +10,7 @@ from petquant.batch.manifest import Case
 from petquant.batch.record import Picture, Record
 from petquant.batch.table import Report
 from petquant.colours import TONES
+from petquant.reports.html import PAGE_END, findings_html, legend_html, page_start
 from petquant.reports.projection import WINDOW_SUV
 from petquant.result import Result
 
@@ -28,21 +29,18 @@ small, figcaption, footer { color: #55626d; font-weight: normal }
 
 def write_index(path: Path, summary: Result, cases: Sequence[Case], report: Report) -> None:
     with path.open("w", encoding="utf-8") as file:
+        file.write(page_start("PETQuant batch", _STYLE, "'self' file:"))
         file.write(
-            '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">'
-            "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; img-src 'self' file:; "
-            "style-src 'unsafe-inline'\">"
-            f'<meta name="viewport" content="width=device-width"><title>PETQuant batch</title><style>{_STYLE}</style>'
-            f"</head><body><h1>{escape(summary.headline)}</h1>\n"
+            f"<h1>{escape(summary.headline)}</h1>\n"
             f'<p>The numbers are in <a href="{TABLE}">{TABLE}</a>. A PET is in maximum intensity projection from '
             "the front (the patient's right is on the left) and from the left, "
             f"body-weight SUV 0 to {WINDOW_SUV:g}, and a CT or MRI in slices through its VOI.</p>"
-            f"{_findings([finding.text for finding in summary.findings])}\n<main>\n"
+            f"{findings_html([finding.text for finding in summary.findings])}\n<main>\n"
         )
         file.writelines(_failure(case, reason) for case in cases if isinstance(reason := report(case), str))
         file.write("</main><main>\n")
         file.writelines(_card(case, record) for case in cases if isinstance(record := report(case), Record))
-        file.write("</main><footer>PETQuant is research software, not a medical device.</footer></body></html>\n")
+        file.write(f"</main>{PAGE_END}")
 
 
 def _article(case: Case, colour: str, body: str) -> str:
@@ -58,7 +56,7 @@ def _card(case: Case, record: Record) -> str:
     folder = case_folder(case)
     figures = "".join(_figure(folder, picture) for picture in record.pictures)
     links = [f'<a href="{quote(f"{folder}/{n}")}">{escape(n)}</a>' for n in record.files if not n.endswith(".png")]
-    body = f"<p>{escape(record.headline)}</p>{figures}{_findings(record.findings)}<small>{', '.join(links)}</small>"
+    body = f"<p>{escape(record.headline)}</p>{figures}{findings_html(record.findings)}<small>{', '.join(links)}</small>"
     return _article(case, TONES[record.tone], body)
 
 
@@ -67,12 +65,5 @@ def _figure(folder: str, picture: Picture) -> str:
         f'<a href="{link}"><img loading="lazy" alt="From the {side}" src="{link}"></a>'
         for side, link in zip(("front", "left"), (quote(f"{folder}/{name}") for name in picture.files), strict=True)
     )
-    legend = " ".join(
-        f'<span style="color:{escape(colour)}">&#9632;</span>&nbsp;{escape(name)}'
-        for name, colour in picture.legend[:_MOST_IN_LEGEND]
-    )
+    legend = legend_html(picture.legend[:_MOST_IN_LEGEND])
     return f"<figure><div>{images}</div><figcaption>{escape(picture.title)} {legend}</figcaption></figure>"
-
-
-def _findings(texts: Sequence[str]) -> str:
-    return "".join(f'<p class="finding">{escape(text)}</p>' for text in texts)

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from petquant import __version__
 from petquant.errors import InputError
-from petquant.files import stamp
+from petquant.files import files_under, stamp
 from petquant.imaging.bids import bids_sidecar
 from petquant.imaging.dicom.headers import HeaderReader
-from petquant.imaging.dicom.series import files_under, is_dicom
+from petquant.imaging.dicom.series import is_dicom
 from petquant.imaging.pet_record import sidecar_path
 
 _DETACHED = {".mhd": (".raw", ".zraw"), ".nhdr": (".raw", ".raw.gz"), ".hdr": (".img", ".img.gz"), ".img": (".hdr",)}
@@ -24,7 +24,7 @@ def files_of(path: Path) -> list[Path]:
     if path.is_dir():
         return [file for file in files_under(path) if not file.name.endswith(_NO_IMAGES)]
     if is_dicom(path) and _is_one_slice(path):
-        return sorted(file for file in path.parent.iterdir() if file.is_file() and is_dicom(file))
+        return list(filter(is_dicom, files_under(path.parent, deep=False)))
     beside = [sidecar_path(path), bids_sidecar(path), *map(path.with_suffix, _DETACHED.get(path.suffix.lower(), ()))]
     return [path, *(file for file in beside if file and file.is_file())]
 

@@ -8,14 +8,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from petquant import __version__
-from petquant.analyses.extravasation.note import note_extravasation
 from petquant.batch.command import WRITTEN_FILES, with_column_names
 from petquant.batch.inputs import without_paths
 from petquant.batch.manifest import Case
 from petquant.batch.record import RECORD, Record
 from petquant.batch.views import write_views
-from petquant.errors import EXPECTED, InputError, explain, naming
-from petquant.reports.export import load_result, save_result
+from petquant.errors import EXPECTED, InputError, explain
+from petquant.reports.export import save_result
 from petquant.result import Finding
 
 Outcome = dict[str, bytes] | str  # the files of the case's folder, or why there are none
@@ -65,10 +64,7 @@ def _write_case(job: Job, folder: Path) -> None:
     if images:
         images.check(folder / _DICOM_REPORT, False)
     result = args.analyse(args)
-    result = replace(result, findings=[*job.findings, *result.findings])
-    if stated := given.get("extravasation"):
-        with naming(stated):
-            result = note_extravasation(result, load_result(stated))
+    result = replace(result, findings=list(dict.fromkeys([*job.findings, *result.findings])))
     if images:
         images.export(result, folder / _DICOM_REPORT, False)
     rows = job.case.analysis.rows(result)

@@ -14,6 +14,7 @@ from petquant.errors import InputError
 from petquant.files import StrPath
 from petquant.result import Finding
 from petquant.segmentation import store
+from petquant.segmentation.anatomy import organ_named
 from petquant.tables.batch_table import ANALYSIS, CASE
 from petquant.tables.file_list import resolve_cell
 from petquant.tables.read import read_table
@@ -53,8 +54,7 @@ def commands_of(build_parser: ParserBuilder) -> dict[str, Command]:
 def read_manifest(path: StrPath, build_parser: ParserBuilder) -> Manifest:
     """What is wrong with the table as a whole is refused. What is wrong with one row becomes that case's problem."""
     table = read_table(Path(path).parent.resolve() / Path(path).name, [CASE, ANALYSIS], textual=True)
-    if len(table.rows) > MAX_CASES:
-        raise InputError(f"{path} is past the size limit of {MAX_CASES:,} cases.")
+    table.require_at_most(MAX_CASES, "cases")
     names, analyses = _names_and_analyses(table)
     commands, used = commands_of(build_parser), sorted({analysis.name for analysis in analyses})
     columns = sort_columns(table, commands, used)
@@ -71,7 +71,10 @@ def read_manifest(path: StrPath, build_parser: ParserBuilder) -> Manifest:
         filled = {header: cells[index] for header, cells in options[analysis.name].items() if cells[index]}
         try:
             args = _parsed(filled, analysis, commands[analysis.name])
-            cases.append(Case(*about, args, _located(args, table, filled), segments=_segments(analysis, args)))
+            inputs, segments = _located(args, table, filled), _segments(analysis, args)
+            if segments and args.model is None:
+                inputs |= dict.fromkeys(_default_models(analysis.command[0]), "model")
+            cases.append(Case(*about, args, inputs, segments=segments))
         except InputError as error:
             cases.append(Case(*about, problem=with_column_names(str(error))))
     notes = {
@@ -153,3 +156,9 @@ def _segments(analysis: Analysis, args: Namespace) -> bool:
     if not analysis.segments_ct or not args.ct:
         return False
     return not args.mask if "mask" in args else any(len(files) < 2 for files in (*args.baseline, *args.follow_up))
+
+
+def _default_models(organ: str) -> list[Path]:
+    return [
+        store.store_folder() / model.name for model in organ_named(organ).defaults if store.is_installed(model.name)
+    ]

@@ -9,7 +9,7 @@ import numpy as np
 from petquant.batch.record import Picture
 from petquant.colours import nth_colour
 from petquant.imaging.grid import Grid
-from petquant.imaging.mask import Mask
+from petquant.imaging.mask import same_voxels_on
 from petquant.imaging.mask_io import write_masks
 from petquant.imaging.pet import Pet
 from petquant.imaging.pet_header import PetHeader
@@ -47,12 +47,8 @@ def _write(vois: Sequence[Voi], views: dict[str, View], title: str, folder: Path
 
 
 def _on_own_grid(vois: Sequence[Voi], grid: Grid) -> list[Voi]:
-    """The very voxels that were measured, where the image's own file has them, and each with a colour."""
-    placed = []
-    for index, voi in enumerate(vois):
-        mask = Mask(voi.inside, grid.part(voi.box), name=voi.name, colour=voi.region.colour or nth_colour(index))
-        placed.append(Voi(mask, grid, voi.box, voi.inside))
-    return placed
+    """Each with a colour."""
+    return [same_voxels_on(grid, voi, voi.region.colour or nth_colour(index)) for index, voi in enumerate(vois)]
 
 
 def _section(volume: Volume, vois: Sequence[Voi], through_axis: int) -> View:
@@ -62,10 +58,9 @@ def _section(volume: Volume, vois: Sequence[Voi], through_axis: int) -> View:
     slab = tuple(slice(place, place + 1) if n == depth else slice(0, size) for n, size in enumerate(volume.grid.shape))
     values, grid = np.nan_to_num(volume.array[slab]), volume.grid.part(slab)
     low, high = _SOFT_TISSUE_HU if volume.units is Units.HU else np.percentile(values, [0, 99.5])
-    whole = tuple(slice(0, size) for size in grid.shape)
     return View(
         Pet(np.interp(values, [low, high], [WINDOW_SUV, 0]), grid, PetHeader(Units.SUV_BW)),
-        [replace(voi, grid=grid, box=whole, inside=voi.within(slab)) for voi in vois],
+        [replace(voi, grid=grid, box=grid.whole, inside=voi.within(slab)) for voi in vois],
     )
 
 

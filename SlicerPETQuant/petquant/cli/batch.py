@@ -11,7 +11,7 @@ from petquant.cli.workers import add_workers
 from petquant.errors import InputError
 
 if TYPE_CHECKING:
-    from petquant.result import Result
+    pass
 
 
 def register(commands: options.Commands) -> None:
@@ -40,7 +40,9 @@ def run(args: Namespace) -> None:
 
     manifest, exports = read_manifest(args.manifest, build_parser), Exports(args.reports, args.dicom)
     summary = run_manifest(manifest, args.output, exports, args.workers, args.scheduler, args.overwrite)
-    _print(summary, args, f"The table is {args.output / TABLE}. Check the masks in {args.output / INDEX}.")
+    options.print_result(
+        summary, args, f"The table is {args.output / TABLE}. Check the masks in {args.output / INDEX}."
+    )
 
 
 def draft(args: Namespace) -> None:
@@ -51,15 +53,6 @@ def draft(args: Namespace) -> None:
 
     if not (args.folders or args.files_from):
         raise InputError("Give a folder of DICOM files.")
-    analysis, files = analysis_named(args.analysis), draft.files_in(args.folders)
-    if args.files_from:
-        lines = args.files_from.read_text("utf-8-sig", "surrogateescape").splitlines()
-        files += sorted(Path(line).resolve() for line in lines if line)
+    analysis, files = analysis_named(args.analysis), draft.files_in(args.folders, args.files_from)
     summary = draft.draft(files, args.output, analysis, commands_of(build_parser)[analysis.name], args.overwrite)
-    _print(summary, args, f"Check {args.output} before you run it.")
-
-
-def _print(summary: Result, args: Namespace, advice: str) -> None:
-    from petquant.reports.text import to_text
-
-    print(summary.to_json() if args.json else f"{to_text(summary)}\n\n{advice}")
+    options.print_result(summary, args, f"Check {args.output} before you run it.")

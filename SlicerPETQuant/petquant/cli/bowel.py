@@ -43,10 +43,7 @@ def register(commands: options.Commands) -> None:
 
 def tabulate(args: Namespace) -> Result:
     from petquant.api import bowel
-    from petquant.errors import InputError
 
-    if args.table.resolve() in [path.resolve() for path in args.output]:
-        raise InputError(f"{args.table}: the new table needs a file of its own.")
     return bowel.tabulate(
         args.table,
         args.label,

@@ -58,13 +58,10 @@ def harmonised(args: Namespace, pet: Pet) -> Pet:
 
 
 def harmonise(args: Namespace) -> Result:
+    from petquant.analyses.bowel.harmonisation import check_scanner_count
     from petquant.api import bowel
-    from petquant.files import require_free
 
-    if args.save:
-        if args.save.resolve() in [path.resolve() for path in (*args.phantoms, *args.output)]:
-            raise InputError(f"{args.save}: the profile needs a file of its own.")
-        require_free(args.save, args.overwrite)
+    check_scanner_count(len(args.phantoms))
     shared = ("ratio", "sphere_kbq_ml", "post_filter", "units", "series")
     phantoms = [
         bowel.PhantomScan(
@@ -83,12 +80,12 @@ def harmonise(args: Namespace) -> Result:
 
 
 def refilter(args: Namespace) -> None:
-    from petquant.api import bowel, read_pet, write_suv
+    from petquant.api import bowel, write_suv
     from petquant.files import require_free
     from petquant.imaging.scanner import post_filter_of
 
     require_free(args.output, args.overwrite)
-    pet = read_pet(args.pet, frame=args.frame, **options.pet_options(args))
+    pet = options.read_given_pet(args)
     with naming(args.pet):
         pet = harmonised(args, pet) if args.profile else bowel.with_post_filter(pet, args.to, args.post_filter)
     write_suv(pet, args.output, overwrite=args.overwrite)

@@ -77,12 +77,12 @@ def day(text: str) -> date:
 
 
 def measure(args: Namespace) -> Result:
-    from petquant.api import bowel, read_pet
+    from petquant.api import bowel
 
     if not (args.mask or args.ct):
         raise InputError("Give the bowel's mask (--mask), or a CT to segment it on (--ct).")
     settings = bowel.BowelSettings(args.percentile, args.margin_mm)
-    pet = bowel_harmonisation.harmonised(args, read_pet(args.pet, frame=args.frame, **options.pet_options(args)))
+    pet = bowel_harmonisation.harmonised(args, options.read_given_pet(args))
     visit = _visit(args, pet)
     with naming(f"{args.pet} with {args.mask or args.ct}"):
         return bowel.measure_bowel(visit, settings)

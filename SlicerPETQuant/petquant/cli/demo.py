@@ -20,11 +20,10 @@ def run(args: Namespace) -> None:
     from petquant.cli.demo_cases.summary import run_demo
     from petquant.files import require_free, write_text
     from petquant.reports.html import to_html
-    from petquant.reports.text import to_text
 
     fresh = (Path("petquant-demo" + (f"-{number}" if number > 1 else "")) for number in count(1))
     report = (args.output or next(folder for folder in fresh if not folder.exists())) / "report.html"
     require_free(report, args.overwrite)
     results = run_demo()
     write_text(report, to_html(results, "PETQuant demo: simulated cases"), args.overwrite)
-    print(results[0].to_json() if args.json else f"{to_text(results[0])}\n\nOpen {report.resolve()}")
+    options.print_result(results[0], args, f"Open {report.resolve()}")

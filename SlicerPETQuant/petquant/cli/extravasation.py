@@ -69,10 +69,8 @@ def from_detectors(args: Namespace) -> Result:
 
 def calibrate(args: Namespace) -> Result:
     from petquant.analyses.extravasation import calibration, cases, models
-    from petquant.errors import InputError, naming
+    from petquant.errors import naming
 
-    if args.save and args.save.resolve() in [path.resolve() for path in (args.table, *args.output)]:
-        raise InputError(f"{args.save}: the calibration needs a file of its own.")
     with naming(args.table):
         fitted, result = calibration.calibrate(cases.read_cases(args.table))
     if args.save:
@@ -84,7 +82,7 @@ def from_image(args: Namespace) -> Result:
     from petquant import api
     from petquant.errors import naming
 
-    pet = api.read_pet(args.pet, frame=args.frame, **options.pet_options(args))
+    pet = options.read_given_pet(args)
     injection = api.read_mask(args.injection, args.injection_segment)
     reference = api.read_mask(args.reference, args.reference_segment)
     with naming(f"{args.pet} with {args.injection} and {args.reference}"):

@@ -93,7 +93,6 @@ def measure(args: Namespace) -> Result:
 
     if (args.grade or args.case) and not args.add_to:
         raise InputError("--grade and --case go into the cohort table. Name that with --add-to.")
-    _require_own_file(args.add_to, *args.output)
     settings, model = glioma.GliomaSettings(args.threshold_ratio), args.model and glioma.load_model(args.model)
     tumour = api.read_mask(args.tumour, args.tumour_segment)
     reference = args.reference and api.read_mask(args.reference, args.reference_segment)
@@ -109,15 +108,11 @@ def measure(args: Namespace) -> Result:
 
 def train(args: Namespace) -> Result:
     from petquant.api import glioma
-    from petquant.files import require_free
 
     names = ("task", "full", "scaling", "classifiers", "folds", "repeats", "permutations", "seed")
     settings = glioma.TrainingSettings(
         **{name: getattr(args, name) for name in names if getattr(args, name) is not None}
     )
-    if args.save:
-        _require_own_file(args.save, args.table, *args.output)
-        require_free(args.save, args.overwrite)
     cohort = glioma.read_cohort(args.table, **cohort_options(args))
     workers = glioma.dask_cluster(args.scheduler) if args.scheduler else glioma.local_processes(args.workers)
     with workers as executor, naming(args.table):
@@ -160,10 +155,7 @@ def register_images(args: Namespace) -> Result:
 def correct_motion(args: Namespace) -> Result:
     from petquant import api
     from petquant.api import glioma
-    from petquant.files import require_free
 
-    _require_own_file(args.save, args.pet, *args.output)
-    require_free(args.save, args.overwrite)
     scan = _read_pet(args)
     with naming(args.pet):
         corrected = glioma.correct_motion(scan)
@@ -202,8 +194,3 @@ def _study(args: Namespace) -> Study:
     placed = {key: glioma.AS_IT_LIES for key in moving if args.aligned and args.t2 and given[key]}
     placed |= {key: glioma.read_registration(path) for key in moving if (path := given[f"{key}_transform"])}
     return glioma.register_study(pet=pet, placed=placed, **images)
-
-
-def _require_own_file(path: Path | None, *others: Path) -> None:
-    if path and path.resolve() in [other.resolve() for other in others]:
-        raise InputError(f"{path} is named twice. Each output needs a file of its own.")

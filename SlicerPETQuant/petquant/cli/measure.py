@@ -44,7 +44,7 @@ def analyse(args: Namespace) -> Result:
     settings = api.MeasureSettings(args.kind, args.percentile or api.MeasureSettings.percentiles)
     if args.peak_diameter_mm is not None:
         settings = replace(settings, peak_diameter_mm=args.peak_diameter_mm)
-    pet = api.read_pet(args.pet, frame=args.frame, **options.pet_options(args))
+    pet = options.read_given_pet(args)
     with naming(args.pet):
         pet.suv_factor(settings.kind)
     regions = [api.read_mask(args.mask, args.segment)] if args.segment else api.read_masks(args.mask)

@@ -33,12 +33,10 @@ def register(commands: options.Commands) -> None:
 
 def _then_list(act: Callable[[Namespace], None]) -> Callable[[Namespace], None]:
     def run(args: Namespace) -> None:
-        from petquant.reports.text import to_text
         from petquant.segmentation.choice import list_models
 
         act(args)
-        result = list_models()
-        print(result.to_json() if args.json else to_text(result))
+        options.print_result(list_models(), args)
 
     return run
 

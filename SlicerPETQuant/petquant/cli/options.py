@@ -3,22 +3,25 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
+from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from petquant.errors import naming
+from petquant.errors import InputError, naming
 from petquant.imaging.decay import HALF_LIVES_S
 from petquant.imaging.units import PET_UNITS, SUV_KINDS
 
 if TYPE_CHECKING:
     from argparse import _SubParsersAction
 
+    from petquant.imaging.pet import Pet
     from petquant.result import Result
 
     Commands = _SubParsersAction[ArgumentParser]
 
 MASK_HELP = "a label map, .seg.nrrd, DICOM SEG or RTSTRUCT"
+_NEW_FILES = ("output", "dicom", "save", "save_mask", "corrected_suv", "structures")  # options that name one
 
 
 def add_command(commands: Commands, name: str, summary: str, run: Callable[[Namespace], None]) -> ArgumentParser:
@@ -28,6 +31,31 @@ def add_command(commands: Commands, name: str, summary: str, run: Callable[[Name
     parser.add_argument("--overwrite", action="store_true", help="replace output files that exist")
     parser.add_argument("--progress", action="store_true", help="report progress even when not in a terminal")
     return parser
+
+
+def check_outputs(args: Namespace) -> None:
+    """Before any work is done. Even --overwrite must not let an output replace an input, or another output."""
+    from petquant.files import require_free
+
+    named = Counter(path.resolve() for path in _paths(list(vars(args).values())))
+    new = _paths([getattr(args, name, None) for name in _NEW_FILES])
+    for path in (*new, *_paths(getattr(args, "add_to", None))):
+        if named[path.resolve()] > 1:
+            raise InputError(f"{path} is named for two purposes. Each output needs a file of its own.")
+    for path in new:
+        require_free(path, args.overwrite)
+
+
+def _paths(value: object) -> list[Path]:
+    if isinstance(value, list):
+        return [path for item in value for path in _paths(item)]
+    return [value] if isinstance(value, Path) else []
+
+
+def print_result(result: Result, args: Namespace, advice: str = "") -> None:
+    from petquant.reports.text import to_text
+
+    print(result.to_json() if args.json else f"{to_text(result)}\n\n{advice}".rstrip())
 
 
 class Images(NamedTuple):
@@ -61,31 +89,23 @@ def add_analysis(
     """A command that prints its result and saves it where asked. With `images`, it also exports DICOM."""
 
     def run(args: Namespace) -> None:
-        from petquant.files import require_free
-        from petquant.reports.export import check_result_name, load_result, save_result
-        from petquant.reports.text import to_text
+        from petquant.reports.export import check_result_name, save_result
 
-        paths = list(dict.fromkeys(args.output))
-        for path in paths:
+        args.output = list(dict.fromkeys(args.output))
+        for path in args.output:
             check_result_name(path)
-            require_free(path, args.overwrite)
         if images and args.dicom:
             images(args).check(args.dicom, args.overwrite)
-        extravasation = getattr(args, "extravasation", None) and load_result(args.extravasation)
-        result = analyse(args)
-        if extravasation:
-            from petquant.analyses.extravasation.note import note_extravasation
-
-            with naming(args.extravasation):
-                result = note_extravasation(result, extravasation)
-        for path in paths:
+        check_outputs(args)
+        result = _analyse(args)
+        for path in args.output:
             save_result(result, path, args.overwrite)
         if images and args.dicom:
             images(args).export(result, args.dicom, args.overwrite)
-        print(result.to_json() if args.json else to_text(result))
+        print_result(result, args)
 
     parser = add_command(commands, name, summary, run)
-    parser.set_defaults(analyse=analyse, images=images)  # for batch runs
+    parser.set_defaults(handler=analyse, analyse=_analyse, images=images)  # batch runs call the last two
     parser.add_argument(
         "-o",
         "--output",
@@ -103,6 +123,17 @@ def add_analysis(
             "--extravasation", type=Path, metavar="FILE.json", help="this scan's, to be mentioned if it is 5%% or more"
         )
     return parser
+
+
+def _analyse(args: Namespace) -> Result:
+    if not getattr(args, "extravasation", None):
+        return args.handler(args)
+    from petquant.analyses.extravasation.note import note_extravasation
+    from petquant.reports.export import load_result
+
+    extravasation, result = load_result(args.extravasation), args.handler(args)
+    with naming(args.extravasation):
+        return note_extravasation(result, extravasation)
 
 
 def add_kind(parser: ArgumentParser) -> None:
@@ -146,3 +177,9 @@ def pet_options(args: Namespace) -> dict[str, Any]:
         injection_time=parse_injection_time(args.injection_time) if args.injection_time else None,
     )
     return {"units": args.units, "series": args.series, "overrides": overrides}
+
+
+def read_given_pet(args: Namespace) -> Pet:
+    from petquant.imaging.pet_io import read_pet
+
+    return read_pet(args.pet, frame=args.frame, **pet_options(args))

@@ -45,7 +45,7 @@ def measure(args: Namespace) -> Result:
     if not (args.mask or args.ct):
         raise NeedsInput("Give the gland's mask (--mask), or a CT to segment (--ct).")
     settings = prostate.ProstateSettings(args.cut)
-    pet = api.read_pet(args.pet, frame=args.frame, **options.pet_options(args))
+    pet = options.read_given_pet(args)
     ct = args.ct and organ.read_given_ct(args)
     gland = args.mask and api.read_mask(args.mask, args.segment, usual="prostate")
     with naming(f"{args.pet} with {args.mask or args.ct}"):

@@ -112,12 +112,11 @@ def lesion(args: Namespace) -> Result:
     from petquant.imaging.image_files import check_image_name
     from petquant.imaging.mask_io import write_masks
 
-    _check_outputs(args, args.add_to, args.save_mask)
     if args.save_mask:
         check_image_name(args.save_mask)
     shell = {name: value for name in _SHELL if (value := getattr(args, name)) is not None}
     settings = radiomics.DelineationSettings(args.percent, api.BackgroundSettings(**shell, of_sum=args.of_sum))
-    pet = api.read_pet(args.pet, frame=args.frame, **options.pet_options(args))
+    pet = options.read_given_pet(args)
     ct = args.ct and api.read_ct(args.ct, series=args.ct_series)
     ct_lesion = args.ct_mask and api.read_mask(args.ct_mask, args.ct_segment)
     background = args.background and api.read_mask(args.background, args.background_segment)
@@ -142,7 +141,6 @@ def extract(args: Namespace) -> Result:
     from petquant.analyses.radiomics.settings import CT_PRESET, PET_PRESET, FeatureSettings
     from petquant.imaging.mask_io import read_mask
 
-    _check_outputs(args, args.add_to)
     settings = {"pet": PET_PRESET, "ct": CT_PRESET}.get(args.preset)
     if args.params and (args.bin_width, args.resample_mm) != (None, None):
         raise InputError("A parameter file holds all the settings. Leave out --bin-width and --resample-mm.")
@@ -162,7 +160,6 @@ def extract(args: Namespace) -> Result:
 def model(args: Namespace) -> Result:
     from petquant.api import radiomics
 
-    _check_outputs(args, args.table, args.save)
     settings = radiomics.ModelSettings(args.folds, args.factors, args.redundancy, args.shuffles, args.seed, args.use)
     lesions = radiomics.read_lesions(
         args.table, **cohort_options(args), clinical=args.clinical, suvmax=args.suvmax, fold=args.fold_column
@@ -178,23 +175,11 @@ def predict(args: Namespace) -> Result:
     from petquant.analyses.radiomics.model import load_model
     from petquant.analyses.radiomics.prediction import classify_table
 
-    _check_outputs(args, args.table)
     return classify_table(load_model(args.model), args.table)
 
 
 def _pet_and_ct(args: Namespace) -> options.Images:
     return options.Images([args.pet], [args.ct])
-
-
-def _check_outputs(args: Namespace, table: Path | None, new: Path | None = None) -> None:
-    """Before any work is done. Even --overwrite must not let a result replace the cohort or the model."""
-    from petquant.files import require_free
-
-    paths = [path.resolve() for path in (*set(args.output), table, new, getattr(args, "model", None)) if path]
-    if repeated := [path for path in paths if paths.count(path) > 1]:
-        raise InputError(f"{repeated[0]} is named for two purposes. Give each its own file.")
-    if new:
-        require_free(new, args.overwrite)
 
 
 def _read_image(args: Namespace) -> Pet | Volume:
@@ -203,14 +188,13 @@ def _read_image(args: Namespace) -> Pet | Volume:
     from petquant.imaging.dicom.series import find_series, is_dicom
     from petquant.imaging.pet_record import sidecar_path
 
-    pet_options = options.pet_options(args)
-    said_of_pet = args.units or args.frame or pet_options["overrides"] != api.Overrides()
+    said_of_pet = args.units or args.frame or options.pet_options(args)["overrides"] != api.Overrides()
     modality = {"pet": "PT", "ct": "CT"}.get(args.preset)
     if modality is None and is_dicom(args.pet):
         with naming(args.pet):
             modality = find_series(args.pet, ("PT", "CT", "MR"), args.series)[0].text("Modality")
     if modality == "PT" or (modality is None and (said_of_pet or sidecar_path(args.pet).is_file())):
-        return api.read_pet(args.pet, frame=args.frame, **pet_options)
+        return options.read_given_pet(args)
     if said_of_pet:
         raise InputError(f"{args.pet}: --units, --frame and the SUV inputs are for a PET.")
     return (api.read_ct if modality == "CT" else api.read_mr)(args.pet, series=args.series)

@@ -23,23 +23,17 @@ def register(commands: options.Commands) -> None:
 
 def run(args: Namespace) -> None:
     from petquant.errors import InputError, naming
-    from petquant.files import require_free
     from petquant.imaging.image_files import check_image_name
     from petquant.imaging.mask_io import write_masks
-    from petquant.reports.text import to_text
 
-    outputs = [path for path in (args.output, args.structures) if path]
-    if len({path.resolve() for path in (args.ct, *outputs)}) <= len(outputs):
-        raise InputError("The CT and each output need a file of their own.")
+    options.check_outputs(args)
     if args.structures and args.structures.suffix != ".nrrd":
         raise InputError(f"{args.structures}: the name must end in .seg.nrrd, which keeps the structures' names.")
-    for path in outputs:
+    for path in filter(None, (args.output, args.structures)):
         with naming(path):
             check_image_name(path)
-        require_free(path, args.overwrite)
     ct, found = organ.segment_given_ct(args, args.organ)
     write_masks([found.mask], ct.grid, args.output, args.overwrite)
     if args.structures:
         write_masks([*found.parts.values(), *found.neighbours.values()], ct.grid, args.structures, args.overwrite)
-    result = found.result()
-    print(result.to_json() if args.json else to_text(result))
+    options.print_result(found.result(), args)

@@ -3,9 +3,10 @@
 import numpy as np
 from scipy import ndimage
 
-from petquant.errors import InputError
+from petquant.imaging.correlation import correlate
 from petquant.imaging.ct import TISSUE_HU
 from petquant.imaging.grid import Grid
+from petquant.imaging.patient import require_one_patient
 from petquant.imaging.pet import Pet
 from petquant.imaging.voi import Voi
 from petquant.imaging.volume import Volume
@@ -33,11 +34,6 @@ def alignment_findings(pet: Pet, ct: Volume, voi: Voi) -> list[Finding]:
     return findings
 
 
-def require_one_patient(pet: Pet, ct: Volume) -> None:
-    if ct.patient_check and pet.header.patient_check not in ("", ct.patient_check):
-        raise InputError("The PET and the CT are of different patients: their IDs or birth dates differ.")
-
-
 def _outline_problem(pet: Pet, ct: Volume, heights: np.ndarray) -> str:
     corners = np.array([pet.grid.corners(), ct.grid.corners()])
     low, high = corners.min(axis=1).max(axis=0), corners.max(axis=1).min(axis=0)
@@ -55,7 +51,7 @@ def _outline_problem(pet: Pet, ct: Volume, heights: np.ndarray) -> str:
     typical = np.median(uptake[(slice(_SEARCH_STEPS, -_SEARCH_STEPS),) * 3][body]) if body.any() else 0
     if typical <= 0:
         return "the PET is empty where the CT has the body"
-    mismatch = 1 + _correlate(uptake > _SKIN_SHARE * typical, 1 - 2.0 * body) / np.count_nonzero(body)
+    mismatch = 1 + correlate(uptake > _SKIN_SHARE * typical, 1 - 2.0 * body) / np.count_nonzero(body)
     best = mismatch.min()
     if best > _MOST_MISMATCH:
         return "the body's outline differs between them"
@@ -69,12 +65,3 @@ def _outline_problem(pet: Pet, ct: Volume, heights: np.ndarray) -> str:
 def _sample(array: np.ndarray, own: Grid, grid: Grid) -> np.ndarray:
     to_own = own.inverse @ grid.matrix
     return ndimage.affine_transform(array, to_own, output_shape=grid.shape, output=np.float32, order=0, mode="nearest")
-
-
-def _correlate(wide: np.ndarray, narrow: np.ndarray) -> np.ndarray:
-    """For every shift that keeps `narrow` inside `wide`."""
-    from scipy import fft
-
-    shape = [fft.next_fast_len(size, real=True) for size in wide.shape]
-    spectra = [fft.rfftn(array.astype(np.float32), shape) for array in (wide, narrow)]
-    return fft.irfftn(spectra[0] * spectra[1].conj(), shape)[(slice(2 * _SEARCH_STEPS + 1),) * 3]

@@ -9,7 +9,8 @@ from functools import cached_property
 import numpy as np
 
 from petquant.errors import InputError
-from petquant.imaging.head import Head, grown, shrunk
+from petquant.imaging.edges import grown, shrunk
+from petquant.imaging.head import Head
 from petquant.imaging.mask import largest_piece
 from petquant.imaging.midline import midline_reflection
 from petquant.imaging.registration import moved_points

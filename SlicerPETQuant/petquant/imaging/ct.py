@@ -63,6 +63,5 @@ def metal_near(ct: Volume, points: np.ndarray, above_and_below_mm: float = 20, a
 
 
 def _coarse(ct: Volume) -> tuple[np.ndarray, Grid]:
-    strides = np.maximum(np.round(_COARSE_MM / ct.grid.spacing), 1).astype(int)
-    values = ct.array[tuple(slice(None, None, stride) for stride in strides)]
-    return values, Grid.from_axes(values.shape, ct.grid.origin, ct.grid.steps * strides[:, None])
+    picks, grid = ct.grid.thinned(_COARSE_MM)
+    return ct.array[picks], grid

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from petquant.errors import InputError, NeedsInput
-from petquant.imaging.frame_times import MAX_FRAMES, FrameTimes, Window
+from petquant.imaging.frame_times import FrameTimes, Window, check_frame_count
 from petquant.imaging.grid import Grid
 from petquant.imaging.head import Head
 from petquant.imaging.pet import Pet
@@ -25,8 +25,7 @@ class DynamicPet:
     _images: dict[Window | None, Pet] = field(default_factory=dict, init=False, repr=False)
 
     def __post_init__(self) -> None:
-        if not 1 <= len(self.frames) <= MAX_FRAMES:
-            raise InputError(f"A scan must have 1 to {MAX_FRAMES:,} frames, not {len(self.frames):,}.")
+        check_frame_count(len(self.frames))
         for frame in self.frames:
             if frame.grid.shape != self.grid.shape or not np.allclose(frame.grid.matrix, self.grid.matrix, atol=1e-3):
                 raise InputError("The frames of a dynamic scan must all have the same voxels.")

@@ -8,11 +8,11 @@ from petquant.files import StrPath
 from petquant.imaging.bids import bids_frames, bids_sidecar
 from petquant.imaging.dicom.series import is_dicom
 from petquant.imaging.dynamic import DynamicPet
-from petquant.imaging.frame_times import parse_schedule
+from petquant.imaging.frame_times import check_frame_count, parse_schedule
 from petquant.imaging.image_files import read_image_file
 from petquant.imaging.pet import Pet
 from petquant.imaging.pet_header import PetHeader
-from petquant.imaging.pet_io import read_pet_frames
+from petquant.imaging.pet_io import all_frames
 from petquant.imaging.pet_record import sidecar_path
 from petquant.imaging.suv_inputs import Overrides
 from petquant.imaging.units import Units, pet_units
@@ -49,13 +49,13 @@ def read_frames(
     if schedule and (described or sidecar):
         raise InputError("It has its own frame times. Leave out --schedule.")
     if described:
-        return read_pet_frames(path, units=units, series=series, overrides=overrides)
-    image, overrides = read_image_file(path), overrides or Overrides()
+        return all_frames(path, units, series, overrides, check_frame_count)
+    image, overrides = read_image_file(path, check_frame_count), overrides or Overrides()
     if sidecar and not (stated and len(image.frames) == 1):  # a static image's stated units are enough
         with naming(sidecar.name):
             return bids_frames(image, sidecar, stated, overrides)
     if len(image.frames) == 1:
-        return read_pet_frames(path, units=units, overrides=overrides)
+        return all_frames(path, units, None, overrides)
     if not (schedule and stated):
         raise NeedsInput(
             f"It holds {len(image.frames)} frames, but no BIDS sidecar lies beside it. Add one, or state the units and "

@@ -45,6 +45,11 @@ class FrameTimes:
         return bool(self.minutes_in(window).sum() >= _LEAST_COVERAGE * (window[1] - window[0]))
 
 
+def check_frame_count(count: int) -> None:
+    if not 1 <= count <= MAX_FRAMES:
+        raise InputError(f"A scan must have 1 to {MAX_FRAMES:,} frames, not {count:,}.")
+
+
 def frames_from(starts_s: np.ndarray, durations_s: np.ndarray) -> list[Frame]:
     """Counted from the first frame's start."""
     if not (np.isfinite(starts_s + durations_s).all() and (durations_s > 0).all() and (np.diff(starts_s) > 0).all()):

@@ -54,6 +54,10 @@ class Grid:
     def steps(self) -> np.ndarray:
         return self.matrix[:3, :3].T
 
+    @property
+    def whole(self) -> Box:
+        return tuple(slice(0, size) for size in self.shape)
+
     @cached_property
     def spacing(self) -> np.ndarray:
         return np.asarray(np.linalg.norm(self.steps, axis=1))
@@ -97,6 +101,12 @@ class Grid:
             slice(min(max(axis.start - int(extra), 0), size), max(min(axis.stop + int(extra), size), 0))
             for axis, extra, size in zip(box, np.broadcast_to(margin, 3), self.shape, strict=True)
         )
+
+    def thinned(self, voxel_mm: float) -> tuple[Box, Grid]:
+        """Every so many voxels, about `voxel_mm` apart: the index that picks them, and their grid."""
+        strides = np.maximum(np.round(voxel_mm / self.spacing), 1).astype(int)
+        grid = Grid.from_axes(np.ceil(self.shape / strides).tolist(), self.origin, self.steps * strides[:, None])
+        return tuple(slice(None, None, stride) for stride in strides), grid
 
     def transformed(self, point_matrix: np.ndarray) -> Grid:
         return Grid(self.shape, point_matrix @ self.matrix)

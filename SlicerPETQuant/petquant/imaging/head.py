@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from petquant.errors import InputError
+from petquant.imaging.edges import grown, shrunk
 from petquant.imaging.grid import Grid
 from petquant.imaging.mask import Mask, largest_piece
 from petquant.imaging.units import Units
@@ -59,9 +60,8 @@ class Head:
     @cached_property
     def coarse(self) -> Volume:
         grid = self.volume.grid
-        if (
-            length := (grid.spacing * grid.shape)[grid.axis_along(2)]
-        ) > MAX_LENGTH_MM:  # the trunk would pass for brain
+        length = (grid.spacing * grid.shape)[grid.axis_along(2)]
+        if length > MAX_LENGTH_MM:  # the trunk would pass for brain
             raise InputError(
                 f"The image is {length:.0f} mm long, past the limit of {MAX_LENGTH_MM} mm. Crop it to the head."
             )
@@ -111,17 +111,6 @@ class Head:
         from scipy.ndimage import map_coordinates
 
         return map_coordinates(self.coarse.array, self.coarse.grid.to_indices(points).T, order=1, cval=np.nan)
-
-
-def grown(inside: np.ndarray, grid: Grid, by_mm: float) -> np.ndarray:
-    from scipy.ndimage import distance_transform_edt
-
-    return distance_transform_edt(~inside, grid.spacing) <= by_mm if inside.any() else inside
-
-
-def shrunk(inside: np.ndarray, grid: Grid, by_mm: float) -> np.ndarray:
-    """The image's own edge, where the head goes on, shrinks nothing."""
-    return ~grown(~inside, grid, by_mm)
 
 
 def _filled(inside: np.ndarray, grid: Grid) -> np.ndarray:

@@ -7,7 +7,7 @@ import gzip
 import math
 import os
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,7 @@ from petquant.files import StrPath
 from petquant.imaging.grid import Grid, check_size
 
 IMAGE_SUFFIXES = (".nii", ".nii.gz", ".nrrd", ".mha")
+FrameCheck = Callable[[int], None] | None  # is told the number of frames before any is read
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +29,7 @@ class ImageFile:
     metadata: dict[str, str]
 
 
-def read_image_file(path: StrPath) -> ImageFile:
+def read_image_file(path: StrPath, check_count: FrameCheck = None) -> ImageFile:
     import SimpleITK as sitk
 
     if not Path(path).is_file():
@@ -40,6 +41,8 @@ def read_image_file(path: StrPath) -> ImageFile:
         if reader.GetDimension() not in (3, 4):
             raise InputError(f"Expected a 3D image, but it has {reader.GetDimension()} dimensions.")
         check_size((reader.GetNumberOfComponents(), *reader.GetSize()[::-1]))
+        if check_count:
+            check_count(reader.GetNumberOfComponents() * math.prod(reader.GetSize()[3:]))
         if reader.HasMetaDataKey("vox_offset"):
             data_bytes = math.prod(reader.GetSize()) * int(reader.GetMetaData("bitpix")) // 8
             _require_whole_nifti(Path(path), int(float(reader.GetMetaData("vox_offset"))) + data_bytes)

@@ -53,6 +53,12 @@ class Mask(Region):
         return covered
 
 
+def same_voxels_on(grid: Grid, voi: Voi, colour: str | None = None) -> Voi:
+    """The very voxels that were measured, where the image's own file has them: before any registration."""
+    mask = Mask(voi.inside, grid.part(voi.box), name=voi.name, colour=colour or voi.region.colour)
+    return Voi(mask, grid, voi.box, voi.inside)
+
+
 def label_boxes(labels: np.ndarray) -> dict[int, Box]:
     """The bounding box of each positive label."""
     used = bounding_box(labels)

@@ -8,7 +8,7 @@ import numpy as np
 
 from petquant.colours import from_rgb, nth_colour, to_rgb
 from petquant.errors import InputError, Question, naming
-from petquant.files import StrPath, atomic_path
+from petquant.files import StrPath, atomic_path, files_under
 from petquant.imaging.dicom.headers import HeaderReader, parsing
 from petquant.imaging.dicom.segmentation import read_segments
 from petquant.imaging.dicom.series import is_dicom
@@ -75,7 +75,7 @@ def write_masks(regions: Sequence[Region], grid: Grid, path: StrPath, overwrite:
 
 
 def _read_dicom(path: Path) -> Sequence[Region]:
-    files = sorted(file for file in path.iterdir() if file.is_file()) if path.is_dir() else [path]
+    files = files_under(path, deep=False) if path.is_dir() else [path]
     reader = HeaderReader()
     found = [(f, d) for f in files if (d := reader.read(f)) is not None and d.get("Modality") in ("SEG", "RTSTRUCT")]
     if len(found) != 1:

@@ -2,7 +2,10 @@
 
 from hashlib import sha256
 
+from petquant.errors import InputError
+from petquant.imaging.pet import Pet
 from petquant.imaging.pet_header import PetHeader
+from petquant.imaging.volume import Volume
 
 _HEX_DIGITS = 4
 
@@ -21,3 +24,8 @@ def same_patient(first: PetHeader, second: PetHeader) -> bool | None:
     if {first.inputs.sex, second.inputs.sex} == {"M", "F"}:
         return False
     return first.patient_check == second.patient_check if first.patient_check and second.patient_check else None
+
+
+def require_one_patient(pet: Pet, ct: Volume) -> None:
+    if ct.patient_check and pet.header.patient_check not in ("", ct.patient_check):
+        raise InputError("The PET and the CT are of different patients: their IDs or birth dates differ.")

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from petquant.imaging.correlation import correlate
 from petquant.imaging.grid import Box, Grid, absolute_box, bounding_box, relative_box
 from petquant.imaging.voi import Voi
 
@@ -34,9 +35,9 @@ def find_peak(array: np.ndarray, voi: Voi, diameter_mm: float = ONE_ML_DIAMETER_
     weights = sphere_weights(tuple(voi.grid.spacing), diameter_mm)
     voi = _candidates(array, voi, weights)
     values, in_image = _with_margin(array, voi.grid, voi.box, weights)
-    means = _correlate(values, weights)
+    means = correlate(values, weights)
     if not in_image.all():
-        means /= _correlate(in_image, weights)
+        means /= correlate(in_image, weights)
     voxel = _highest(means, voi)
     return _mean_at(array, voi.grid, voxel, weights), voxel  # the transform is only single precision
 
@@ -68,14 +69,3 @@ def _with_margin(array: np.ndarray, grid: Grid, box: Box, weights: np.ndarray) -
     values, in_image = np.zeros(shape, array.dtype), np.zeros(shape, bool)
     values[relative_box(available, wanted)], in_image[relative_box(available, wanted)] = array[available], True
     return values, in_image
-
-
-def _correlate(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Weighted sums wherever the whole kernel fits. The cost does not grow with the kernel, as it would directly."""
-    from scipy import fft
-
-    shape = [fft.next_fast_len(size, real=True) for size in values.shape]
-    spectrum = fft.rfftn(values.astype(np.float32, copy=False), shape)
-    spectrum *= fft.rfftn(weights.astype(np.float32), shape)
-    valid = tuple(slice(width - 1, size) for width, size in zip(weights.shape, values.shape, strict=True))
-    return np.asarray(fft.irfftn(spectrum, shape, overwrite_x=True)[valid])

@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from petquant.errors import InputError, NeedsInput, naming
-from petquant.files import StrPath, atomic_path
+from petquant.files import StrPath, atomic_path, read_stored
 from petquant.imaging.dicom.pet_series import PetSeries
 from petquant.imaging.dicom.series import find_series, is_dicom
-from petquant.imaging.image_files import read_image_file, write_image_file
+from petquant.imaging.image_files import FrameCheck, read_image_file, write_image_file
 from petquant.imaging.pet import Pet
 from petquant.imaging.pet_header import PetHeader
 from petquant.imaging.pet_record import PetRecord, checksum, dump_records, load_records, sidecar_path
@@ -42,8 +42,7 @@ def read_pet_frames(
 ) -> list[Pet]:
     """Every frame in order of time. A static scan has one."""
     with naming(path):
-        frames = _open(Path(path), units, series, overrides)
-        return [_checked(frames[index]) for index in range(len(frames))]
+        return all_frames(Path(path), units, series, overrides)
 
 
 def read_phantom(path: StrPath, *, units: Units | str | None = None, series: str | None = None) -> Pet:
@@ -70,28 +69,39 @@ def write_suv(
         sidecar.write_text(dump_records(records), encoding="utf-8")
 
 
+def all_frames(
+    path: Path, units: str | None, series: str | None, overrides: Overrides | None, check_count: FrameCheck = None
+) -> list[Pet]:
+    frames = _open(path, units, series, overrides, check_count)
+    return [_checked(frames[index]) for index in range(len(frames))]
+
+
 def _checked(pet: Pet) -> Pet:
     pet.suv_factor()
     return pet
 
 
-def _open(path: Path, units: str | None, series: str | None, overrides: Overrides | None) -> PetSeries | list[Pet]:
+def _open(
+    path: Path, units: str | None, series: str | None, overrides: Overrides | None, check_count: FrameCheck = None
+) -> PetSeries | list[Pet]:
     if is_dicom(path):
         if units is not None:
             raise InputError("DICOM states its own units. Leave out --units.")
-        return PetSeries(find_series(path, ("PT",), series), overrides)
-    frames = _read_file(path, None if units is None else pet_units(units))
+        found = PetSeries(find_series(path, ("PT",), series), overrides)
+        if check_count:
+            check_count(len(found))
+        return found
+    frames = _read_file(path, None if units is None else pet_units(units), check_count)
     if overrides is None:
         return frames
     # Values that the user supplied when the file was written still hold, unless corrected again.
     return [frame.with_overrides(overrides.keeping(frame.header.supplied)) for frame in frames]
 
 
-def _read_file(path: Path, units: Units | None) -> list[Pet]:
-    image, sidecar = read_image_file(path), sidecar_path(path)
+def _read_file(path: Path, units: Units | None, check_count: FrameCheck) -> list[Pet]:
+    image, sidecar = read_image_file(path, check_count), sidecar_path(path)
     if sidecar.is_file():
-        with naming(sidecar):
-            records = load_records(sidecar.read_bytes())
+        records = read_stored(sidecar, load_records)
         if len(records) == len(image.frames) and all(map(PetRecord.describes, records, image.frames)):
             if units not in (None, records[0].units):
                 raise InputError(f"Its sidecar says that it is in {records[0].units}, not {units}. Leave out --units.")

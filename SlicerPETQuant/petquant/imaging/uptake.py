@@ -53,3 +53,7 @@ def hazen(ordered: np.ndarray, percents: ArrayLike, repeats: np.ndarray | None =
 
     low, high = at(below), at(np.minimum(below + 1, count - 1))
     return low + (rank - below) * (high - low)
+
+
+def percentile_key(percent: float) -> str:
+    return f"suv_p{percent:g}".replace(".", "_")

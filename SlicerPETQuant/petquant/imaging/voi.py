@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -47,6 +48,14 @@ class Region(ABC):
         if total and not kept:
             raise _no_overlap(self)
         return Voi(self, grid, within, inside, 1 - kept / total if total else 0.0).narrowed(inside)
+
+
+def covered_by(regions: Iterable[Region], grid: Grid) -> np.ndarray:
+    """The voxels of the grid that any of the regions covers."""
+    inside = np.zeros(grid.shape, bool)
+    for voi in (region.on(grid) for region in regions):
+        inside[voi.box] |= voi.inside
+    return inside
 
 
 class OutsideImage(InputError):

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from petquant.errors import InputError, naming
-from petquant.files import StrPath, write_text
+from petquant.errors import InputError
+from petquant.files import StrPath, read_stored, write_text
 from petquant.reports.html import to_html
 from petquant.reports.spreadsheet import to_csv
 from petquant.result import Result
@@ -31,5 +31,4 @@ def save_result(result: Result, path: StrPath, overwrite: bool = False) -> None:
 
 def load_result(path: StrPath) -> Result:
     """Open a result that was saved as JSON."""
-    with naming(path):
-        return Result.from_json(Path(path).read_bytes())
+    return read_stored(path, Result.from_json)

@@ -16,10 +16,6 @@ _STYLES = {"line": {}, "dashed": {"linestyle": "--"}, "points": {"linestyle": ""
 _INCHES_A_ROW = 0.16
 
 
-def plot_svg(plot: Plot) -> bytes:
-    return plot_image(plot, "svg")
-
-
 def plot_image(plot: Plot, kind: str) -> bytes:
     """`kind` is svg or png."""
     from matplotlib import rc_context

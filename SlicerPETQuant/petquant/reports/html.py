@@ -1,13 +1,13 @@
 """Results as one self-contained HTML page."""
 
 from base64 import b64encode
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from html import escape
 from importlib.util import find_spec
 from typing import Any
 
 from petquant.colours import TONES
-from petquant.reports.figures import plot_svg
+from petquant.reports.figures import plot_image
 from petquant.reports.projection import WINDOW_SUV, projection_png, voi_colours
 from petquant.reports.text import cells, format_value, heading, shown_tables, with_unit
 from petquant.result import Result, View
@@ -28,14 +28,32 @@ footer { margin-top: 2em } * { print-color-adjust: exact }
 """
 
 
+PAGE_END = "<footer>PETQuant is research software, not a medical device.</footer></body></html>\n"
+
+
 def to_html(results: Sequence[Result], title: str = "PETQuant report") -> str:
+    sections = "".join(map(_section, results))
+    return f"{page_start(title, _STYLE, 'data:')}<h1>{escape(title)}</h1>\n{sections}{PAGE_END}"
+
+
+def page_start(title: str, style: str, image_sources: str) -> str:
+    """The page can run no script, and load nothing but images from those sources."""
+    policy = f"default-src 'none'; img-src {image_sources}; style-src 'unsafe-inline'"
     return (
         '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">'
-        '<meta http-equiv="Content-Security-Policy" content="default-src \'none\'; img-src data:; '
-        "style-src 'unsafe-inline'\">"
-        f'<meta name="viewport" content="width=device-width"><title>{escape(title)}</title><style>{_STYLE}</style>'
-        f"</head><body><h1>{escape(title)}</h1>\n{''.join(map(_section, results))}"
-        "<footer>PETQuant is research software, not a medical device.</footer></body></html>\n"
+        f'<meta http-equiv="Content-Security-Policy" content="{policy}">'
+        f'<meta name="viewport" content="width=device-width"><title>{escape(title)}</title><style>{style}</style>'
+        "</head><body>"
+    )
+
+
+def findings_html(texts: Iterable[str]) -> str:
+    return "".join(f'<p class="finding">{escape(text)}</p>' for text in texts)
+
+
+def legend_html(names_and_colours: Iterable[Sequence[str]]) -> str:
+    return " ".join(
+        f'<span style="color:{escape(colour)}">&#9632;</span>&nbsp;{escape(name)}' for name, colour in names_and_colours
     )
 
 
@@ -44,7 +62,7 @@ def _section(result: Result) -> str:
     parts = [
         f"<h2>{escape(result.title)}</h2>",
         f'<p class="headline" style="background:{TONES[result.tone]}">{escape(result.headline)}</p>',
-        *(f'<p class="finding">{escape(finding.text)}</p>' for finding in result.findings),
+        findings_html(finding.text for finding in result.findings),
         f'<div class="row">{_table([[m.label, with_unit(m)] for m in result.measures])}{_plots(result)}</div>',
         *(f"<h3>{escape(t.title)}</h3>{_table(cells(t), list(map(heading, t.columns)))}" for t in shown_tables(result)),
         *map(_projections, result.views),
@@ -68,17 +86,13 @@ def _image(data: bytes, kind: str, description: str) -> str:
 def _plots(result: Result) -> str:
     if result.plots and not find_spec("matplotlib"):  # Slicer does not bundle it, and its user may decline it
         return "<p>The plots are left out because Matplotlib is not installed.</p>"
-    return "".join(_image(plot_svg(plot), "svg+xml", plot.title) for plot in result.plots)
+    return "".join(_image(plot_image(plot, "svg"), "svg+xml", plot.title) for plot in result.plots)
 
 
 def _projections(view: View) -> str:
-    images = _image(projection_png(view, 1), "png", "From the front") + _image(
-        projection_png(view, 0), "png", "From the left"
-    )
-    legend = " ".join(
-        f'<span style="color:{escape(colour)}">&#9632;</span>&nbsp;{escape(voi.name)}'
-        for voi, colour in zip(view.vois, voi_colours(view), strict=True)
-    )
+    sides = {"From the front": 1, "From the left": 0}
+    images = "".join(_image(projection_png(view, axis), "png", side) for side, axis in sides.items())
+    legend = legend_html(zip((voi.name for voi in view.vois), voi_colours(view), strict=True))
     title = f"<h3>{escape(view.title)}</h3>" if view.title else ""
     return (
         f"{title}<figure>{images}<figcaption>Maximum intensity projections from the front (the patient's right is on "

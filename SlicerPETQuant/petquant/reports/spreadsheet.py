@@ -5,6 +5,7 @@ import io
 from collections.abc import Mapping, Sequence
 
 from petquant.result import RESULT_FORMAT, Result, Value
+from petquant.tables.table import is_formula
 
 
 def to_csv(result: Result) -> str:
@@ -28,6 +29,4 @@ def rows_to_csv(rows: Sequence[Mapping[str, Value]]) -> str:
 
 
 def inert(value: Value) -> Value:
-    """Keep a spreadsheet from running text as a formula. A lone sign is a label."""
-    formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) and value not in ("+", "-")
-    return f"'{value}" if formula else value
+    return f"'{value}" if is_formula(value) else value

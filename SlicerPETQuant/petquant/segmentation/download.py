@@ -7,10 +7,11 @@ from http.client import HTTPException
 from pathlib import Path
 
 from petquant.errors import InputError
+from petquant.files import digest_of
 from petquant.progress import tracked
 from petquant.segmentation import store
 from petquant.segmentation.published import Published
-from petquant.segmentation.sources import digest_of, import_models
+from petquant.segmentation.sources import import_models
 
 _CHUNK = 2**20
 _STALL_S = 30

@@ -38,7 +38,7 @@ def predict(
     outputs = [output for group in structures.values() for output in group]
     numbers = np.array([0, *(number for number, group in enumerate(structures.values(), 1) for _ in group)], np.uint8)
     scorer = PatchScorer(trained, outputs, device, precision)
-    needed = prepared.whole if around is None else prepared.grid.clip(prepared.grid.box_around(around))
+    needed = prepared.grid.whole if around is None else prepared.grid.clip(prepared.grid.box_around(around))
     while True:
         region = _fill_windows(needed, prepared.grid.shape, model)
         image = prepared.scaled(prepared.hounsfield(region))

@@ -35,10 +35,6 @@ class Prepared:
             first[source], stride[axis, source] = (size - 1 - start, -step) if flipped[axis] else (start, step)
         self.grid = Grid.from_axes(shape.tolist(), ct.grid.to_points(first), stride @ ct.grid.steps)
 
-    @property
-    def whole(self) -> Box:
-        return tuple(slice(0, size) for size in self.grid.shape)
-
     def hounsfield(self, box: Box) -> np.ndarray:
         """Resampling is one matrix product for each axis. A few slices at a time, so the CT is never copied."""
         if np.prod([axis.stop - axis.start for axis in box], dtype=float) > MAX_MODEL_VOXELS:

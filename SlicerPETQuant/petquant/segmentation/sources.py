@@ -1,6 +1,5 @@
 """Reading models from wherever users keep them: a PETQuant or nnU-Net folder, TotalSegmentator's folder, or a zip."""
 
-import hashlib
 import os
 import re
 import tempfile
@@ -11,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from petquant.errors import InputError, naming
-from petquant.files import StrPath
+from petquant.files import StrPath, digest_of
 from petquant.segmentation import store
 from petquant.segmentation.anatomy import organs_of
 from petquant.segmentation.model import Model, Trained
@@ -21,11 +20,6 @@ from petquant.tables.table import listed, name_key
 MAX_UNPACKED_BYTES = 20 * 10**9
 
 _DEEPEST = 4  # .totalsegmentator/nnunet/results/DATASET/TRAINER
-
-
-def digest_of(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def import_models(

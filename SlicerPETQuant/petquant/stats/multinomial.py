@@ -4,6 +4,8 @@ from itertools import combinations
 
 import numpy as np
 
+from petquant.stats.roc import auroc
+
 _MOST_STEPS = 100
 _SETTLED_DEVIANCE = 1e-9
 _LOGIT_STILL_MOVING = 0.05
@@ -62,9 +64,7 @@ def pair_aucs(codes: np.ndarray, scores: np.ndarray) -> np.ndarray:
     members = [scores[codes == code] for code in range(scores.shape[1])]
 
     def auc(own: int, other: int) -> float:
-        positive, negative = members[own][:, own], np.sort(members[other][:, own])
-        beaten = negative.searchsorted(positive, "left") + negative.searchsorted(positive, "right")
-        return beaten.sum() / (2 * len(positive) * len(negative))
+        return auroc(members[own][:, own], members[other][:, own])
 
     return np.array([(auc(first, second) + auc(second, first)) / 2 for first, second in class_pairs(len(members))])
 

@@ -52,10 +52,14 @@ class Roc:
         return float(self.thresholds[best + 1]), float(self.thresholds[best])
 
 
-def aurocs(truth: ArrayLike, scores: np.ndarray) -> np.ndarray:
-    """The area under the curve of each column of `scores`, which has one row a case."""
-    from scipy.stats import rankdata
+def auroc(positive: np.ndarray, negative: np.ndarray) -> float:
+    """From the two classes' scores: the share of pairs that are rightly ranked, with a tie as half."""
+    positive, negative = np.sort(positive), np.sort(negative)  # sorted keys are found much sooner
+    beaten = negative.searchsorted(positive, "left") + negative.searchsorted(positive, "right")
+    return int(beaten.sum()) / (2 * len(positive) * len(negative))
 
+
+def aurocs(truth: ArrayLike, scores: np.ndarray) -> np.ndarray:
+    """Of each column of `scores`, which has one row a case."""
     positive = np.asarray(truth, bool)
-    cases, controls = np.count_nonzero(positive), np.count_nonzero(~positive)
-    return (rankdata(scores, axis=0)[positive].sum(axis=0) - cases * (cases + 1) / 2) / (cases * controls)
+    return np.array(list(map(auroc, scores[positive].T, scores[~positive].T)))

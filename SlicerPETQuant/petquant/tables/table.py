@@ -26,6 +26,11 @@ def name_key(name: str) -> str:
     return "".join(words(name))
 
 
+def is_formula(cell: object) -> bool:
+    """Whether a spreadsheet would run it. A lone sign is a label."""
+    return isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) and cell not in ("+", "-")
+
+
 def listed(names: Sequence[str], most: int = 6) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
 
@@ -76,6 +81,10 @@ class InputTable:
             elif required:
                 raise self.error(index, column, "the cell is empty")
         return values
+
+    def require_at_most(self, count: int, what: str) -> None:
+        if len(self.rows) > count:
+            raise InputError(f"{self.path} is past the size limit of {count:,} {what}.")
 
     def with_rows(self, indices: Sequence[int]) -> "InputTable":
         return replace(self, rows=[self.rows[i] for i in indices], row_numbers=[self.row_numbers[i] for i in indices])

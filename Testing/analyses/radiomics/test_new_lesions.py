@@ -119,7 +119,7 @@ def test_collecting(lesion, scan, tmp_path):
     path, second = tmp_path / "cohort.csv", radiomics.analyse_lesion(scan.pet, api.Ellipsoid((0, 0, 0), 30))
     assert radiomics.add_lesion(path, lesion, "a") == "case-001"
     before = path.read_bytes()
-    with pytest.raises(api.InputError, match="row 2 already holds this lesion"):
+    with pytest.raises(api.InputError, match="this lesion is already in row 2"):
         radiomics.add_lesion(path, lesion)
     with pytest.raises(api.InputError, match="already has the case"):
         radiomics.add_lesion(path, second, case="Case-001")

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -12,12 +11,18 @@ from petquant.analyses.bowel.comparison import compare_visits, require_baseline_
 from petquant.analyses.bowel.profile import Profile, harmonise
 from petquant.analyses.bowel.visit import BowelSettings, Visit, measure_bowel
 from petquant.errors import InputError
-from petquant.files import StrPath, write_text
+from petquant.files import StrPath
 from petquant.imaging.dicom.series import is_dicom
 from petquant.imaging.pet_io import read_pet
 from petquant.progress import listening, tracked
 from petquant.result import Column, Finding, Result, Table, Value
-from petquant.tables.append import append_row, rows_text
+from petquant.tables.append import (
+    add_row,
+    next_case,
+    open_collection,
+    require_columns,
+    require_new,
+)
 from petquant.tables.file_list import optional_texts, paths_in
 from petquant.tables.read import read_table
 from petquant.tables.table import InputTable, listed
@@ -81,19 +86,14 @@ def tabulate(
 
 def add_to_table(path: StrPath, result: Result, label: str) -> str:
     """Add a patient to a CSV table, which is made if need be. Returns the case's name there."""
-    values = {key: "" if value is None else value for key, value in cohort_row(result).items()}
-    if not Path(path).exists():
-        write_text(path, rows_text([["case", "label", *values], ["Case 1", label, *values.values()]]))
-        return "Case 1"
-    table, summaries = read_table(path, ["case", "label"]), list(values)[: len(_SUMMARIES)]
-    if missing := [name for name in ("case", "label", *values) if table.find(name) is None]:
-        raise InputError(f"{path} is a table of another kind: it lacks {listed(missing)}.")
-    known = np.column_stack([table.numbers(table.column(name)) for name in summaries])
-    if (same := np.isclose(known, [float(values[name] or 0) for name in summaries], rtol=0, atol=1e-4).all(1)).any():
-        raise InputError(f"{path}: this patient is already in row {table.row_numbers[int(np.argmax(same))]}.")
-    taken = set(table.texts(table.column("case")))
-    case = next(name for number in count(len(table.rows) + 1) if (name := f"Case {number}") not in taken)
-    append_row(table, {"case": case, "label": label, **values})
+    values, table = cohort_row(result), open_collection(path, ["case", "label"])
+    if table:
+        require_columns(table, ["case", "label", *values])
+        summaries = list(values)[: len(_SUMMARIES)]
+        same = [np.isclose(table.numbers(table.column(key)), values[key] or 0, rtol=0, atol=1e-4) for key in summaries]
+        require_new(table, np.all(same, axis=0), "patient")
+    case = next_case(table, "Case {}")
+    add_row(path, table, {"case": case, "label": label, **values})
     return case
 
 

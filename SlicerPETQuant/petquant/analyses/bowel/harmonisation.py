@@ -53,8 +53,7 @@ class _Measured:
 
 def choose_filters(phantoms: Sequence[PhantomScan]) -> tuple[Profile, Result]:
     """The smoothest scanner keeps its filter. The others get those with the least variance of CRCmax between all."""
-    if not 2 <= len(phantoms) <= MAX_SCANNERS:
-        raise InputError(f"Harmonisation needs one phantom scan from each of 2 to {MAX_SCANNERS} scanners.")
+    check_scanner_count(len(phantoms))
     measured = []
     for number, (phantom, name) in enumerate(zip(tracked(phantoms, "Finding spheres"), _names(phantoms), strict=True)):
         with naming(f"Phantom scan {number + 1} ({name})"):
@@ -74,6 +73,11 @@ def choose_filters(phantoms: Sequence[PhantomScan]) -> tuple[Profile, Result]:
     ]
     profile = Profile(tuple(each.entry for each in measured), f"{datetime.now():%Y-%m-%d %H:%M:%S}")
     return profile, _result(phantoms, measured, before, fixed)
+
+
+def check_scanner_count(count: int) -> None:
+    if not 2 <= count <= MAX_SCANNERS:
+        raise InputError(f"Harmonisation needs one phantom scan from each of 2 to {MAX_SCANNERS} scanners.")
 
 
 def _names(phantoms: Sequence[PhantomScan]) -> list[str]:

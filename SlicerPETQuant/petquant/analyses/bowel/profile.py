@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
-from pathlib import Path
 
-from petquant.errors import InputError, NeedsInput, naming
-from petquant.files import Format, StrPath, write_text
+from petquant.errors import InputError, NeedsInput
+from petquant.files import Format, StrPath, read_stored, write_text
 from petquant.imaging.pet import Pet
 from petquant.imaging.post_filter import PostFilter
 from petquant.imaging.refilter import refilter
@@ -73,8 +72,7 @@ def save_profile(profile: Profile, path: StrPath, overwrite: bool = False) -> No
 
 
 def load_profile(path: StrPath) -> Profile:
-    with naming(path):
-        return Profile.from_json(Path(path).read_bytes())
+    return read_stored(path, Profile.from_json)
 
 
 def harmonise(

@@ -13,15 +13,15 @@ from petquant.analyses.bowel.anatomy import Anatomy
 from petquant.colours import nth_colour
 from petquant.errors import InputError, NeedsInput
 from petquant.imaging.alignment import alignment_findings
-from petquant.imaging.edges import touches_field_of_view
+from petquant.imaging.edges import grown, touches_field_of_view
 from petquant.imaging.grid import Grid
 from petquant.imaging.liver import liver_sphere_in
-from petquant.imaging.mask import Mask
+from petquant.imaging.mask import Mask, largest_piece
 from petquant.imaging.pet import Pet
 from petquant.imaging.pet_header import PetHeader
 from petquant.imaging.tracer import FDG, tracer_of
-from petquant.imaging.uptake import hazen
-from petquant.imaging.voi import OutsideImage, Region, Voi
+from petquant.imaging.uptake import hazen, percentile_key
+from petquant.imaging.voi import OutsideImage, Region, Voi, covered_by
 from petquant.imaging.volume import Volume
 from petquant.result import Column, Finding, Measure, Plot, Result, Series, Table, Value, View
 from petquant.stats.plots import series
@@ -89,11 +89,7 @@ class MeasuredVisit:
 
     def largest_patch(self) -> np.ndarray:
         """The point of the largest connected patch of hot voxels that is nearest to its centre."""
-        from scipy.ndimage import label
-
-        patches, _ = label(self.hot.inside)
-        voxels = np.argwhere(patches == 1 + np.bincount(patches.ravel())[1:].argmax())
-        points = self.hot.grid.part(self.hot.box).to_points(voxels)
+        points = self.hot.grid.part(self.hot.box).to_points(np.argwhere(largest_piece(self.hot.inside)))
         return points[np.linalg.norm(points - points.mean(axis=0), axis=1).argmin()]
 
     def view(self, title: str = "") -> View:
@@ -110,10 +106,6 @@ class MeasuredVisit:
 
 def scan_start(header: PetHeader, stated: datetime.date | None) -> datetime.datetime | None:
     return datetime.datetime.combine(stated, datetime.time()) if stated else header.scan_start
-
-
-def percentile_key(percent: float) -> str:
-    return f"p{percent:g}".replace(".", "_")
 
 
 def measure_bowel(visit: Visit, settings: BowelSettings | None = None) -> Result:
@@ -193,7 +185,7 @@ def histogram_plot(curves: Sequence[Series], settings: BowelSettings) -> Plot:
 
 def measure_columns(settings: BowelSettings) -> list[Column]:
     return [
-        *(Column(f"suv_{key}", f"SUV{percent:g}", "g/mL") for key, percent in settings.percentiles.items()),
+        *(Column(key, f"SUV{percent:g}", "g/mL") for key, percent in settings.percentiles.items()),
         Column("suv_mean", "SUVmean", "g/mL"),
         Column("suv_max", "SUVmax", "g/mL"),
         Column("suv_total", "SUVtotal", "g"),
@@ -219,9 +211,7 @@ def union(regions: Sequence[Region], grid: Grid) -> Voi:
     """All the regions as one VOI. What lies outside the image counts in its `outside_share`."""
     points = np.concatenate([region.extent() for region in regions])
     around = grid.part(grid.box_around(points)) if len(points) else grid
-    vois = [region.on(around) for region in regions]
-    inside = np.logical_or.reduce([voi.within(tuple(slice(0, size) for size in around.shape)) for voi in vois])
-    frame = regions[0].frame_of_reference
+    inside, frame = covered_by(regions, around), regions[0].frame_of_reference
     return Mask.cropped(inside, around, name="Bowel", colour=BOWEL_COLOUR, frame_of_reference=frame).on(grid)
 
 
@@ -231,7 +221,7 @@ def _named(voi: Voi, inside: np.ndarray, name: str, colour: str) -> Mask:
 
 def _measures(ordered: np.ndarray, grid: Grid, settings: BowelSettings) -> dict[str, float]:
     mean, volume_ml = float(ordered.mean()), len(ordered) * grid.voxel_ml
-    percentiles = {f"suv_{key}": float(hazen(ordered, [percent])[0]) for key, percent in settings.percentiles.items()}
+    percentiles = {key: float(hazen(ordered, [percent])[0]) for key, percent in settings.percentiles.items()}
     others = {"suv_mean": mean, "suv_max": float(ordered[-1]), "suv_total": mean * volume_ml, "volume_ml": volume_ml}
     return percentiles | others
 
@@ -245,7 +235,6 @@ def _within(region: Region, voi: Voi) -> np.ndarray:
 
 def _near(organs: Sequence[Region], voi: Voi, distance_mm: float) -> np.ndarray:
     """The voxels of the VOI's box whose centres are within the distance of an organ's."""
-    from scipy.ndimage import distance_transform_edt
 
     near, grid = np.zeros_like(voi.inside), voi.grid
     for organ in organs:
@@ -255,8 +244,7 @@ def _near(organs: Sequence[Region], voi: Voi, distance_mm: float) -> np.ndarray:
             continue
         if on_grid.count:
             box = grid.clip(on_grid.box, np.ceil(distance_mm / grid.spacing))
-            grown = distance_transform_edt(~on_grid.within(box), sampling=grid.spacing) <= distance_mm
-            near |= Voi(organ, grid, box, grown).within(voi.box)
+            near |= Voi(organ, grid, box, grown(on_grid.within(box), grid, distance_mm)).within(voi.box)
     return near
 
 

@@ -16,9 +16,15 @@ from petquant.errors import InputError
 from petquant.files import StrPath, write_text
 from petquant.progress import tracked
 from petquant.result import Result
-from petquant.tables.append import append_row, check_appendable, rows_text
+from petquant.tables.append import (
+    add_row,
+    open_collection,
+    require_columns,
+    require_new,
+    rows_text,
+)
 from petquant.tables.file_list import optional_texts, resolve_cell
-from petquant.tables.read import WORKBOOK_SUFFIXES, read_table
+from petquant.tables.read import read_table
 from petquant.tables.table import InputTable
 
 MAX_CASES = 10_000
@@ -40,8 +46,7 @@ class Cases:
 
 def read_cases(path: StrPath) -> Cases:
     table = read_table(path, _COLUMNS)
-    if len(table.rows) > MAX_CASES:
-        raise InputError(f"{path} is past the limit of {MAX_CASES:,} cases.")
+    table.require_at_most(MAX_CASES, "cases")
     _require_distinct_cases(table)
     activity = table.numbers(table.column("activity_mbq"), required=True)
     doses = _doses_at_scan_start(table) if table.find("dose_mbq") is not None else None
@@ -72,32 +77,24 @@ def add_case(path: StrPath, image: Result, detector: Result, curves: Curves, rea
         "decay": detector.settings["decay"],
     }
 
-    table = read_table(path, _COLUMNS) if path.exists() else None
-    if table:
+    if table := open_collection(path, _COLUMNS):
         _require_room(table, row)
-    elif path.suffix.lower() in WORKBOOK_SUFFIXES:
-        raise InputError(f"{path}: a new calibration table must be a CSV file.")
     if not table or table.find("curves") is not None:
         write_text(path.parent / row["curves"], curves_text, overwrite=True)  # its name is its content's digest
-    if table:
-        append_row(table, row)
-    else:
-        write_text(path, rows_text([row, row.values()], "\t" if path.suffix.lower() == ".tsv" else ","))
+    add_row(path, table, row)
     return name
 
 
 def _require_room(table: InputTable, row: dict[str, float | str]) -> None:
-    check_appendable(table)
+    require_columns(table, ["difference_cps", "activity_mbq"])
     if row["reader_grade"] and table.find("reader_grade") is None:
         raise table.unknown_column("There is no column reader_grade for the reader's grade.")
     if table.find("curves") is not None and table.find("decay") is None:
         raise table.unknown_column("There is no column decay, to say whether the curves are decay-corrected.")
     same = np.isclose(table.numbers(table.column("difference_cps")), float(row["difference_cps"]), rtol=0, atol=1e-4)
-    table.column("activity_mbq")  # refuses a table without it
     if (names := table.find("case")) is not None:
         same |= np.array(table.texts(names)) == row["case"]
-    if same.any():
-        raise InputError(f"{table.path}: this case is already in row {table.row_numbers[int(np.argmax(same))]}.")
+    require_new(table, same, "case")
 
 
 def _require_distinct_cases(table: InputTable) -> None:

@@ -3,10 +3,9 @@
 import math
 from dataclasses import asdict, dataclass
 from enum import StrEnum
-from pathlib import Path
 
-from petquant.errors import InputError, naming
-from petquant.files import Format, StrPath, write_text
+from petquant.errors import InputError
+from petquant.files import Format, StrPath, read_stored, write_text
 from petquant.stats.regression import Line
 
 CALIBRATION_FORMAT = Format("petquant-detector-calibration", 1)
@@ -73,5 +72,4 @@ def save_calibration(calibration: Calibration, path: StrPath, overwrite: bool = 
 
 
 def load_calibration(path: StrPath) -> Calibration:
-    with naming(path):
-        return Calibration.from_json(Path(path).read_bytes())
+    return read_stored(path, Calibration.from_json)

@@ -18,7 +18,7 @@ from petquant.analyses.glioma.vois import (
 from petquant.errors import InputError, NeedsInput
 from petquant.features.kinetics import Curve
 from petquant.imaging.dynamic import DynamicPet
-from petquant.imaging.mask import Mask
+from petquant.imaging.mask import Mask, same_voxels_on
 from petquant.imaging.pet import Pet
 from petquant.imaging.tracer import FET, tracer_of
 from petquant.imaging.voi import Region, Voi
@@ -87,7 +87,7 @@ def measure_fet(study: Study, tumour: Region, reference: Region, settings: Gliom
         tbr_mean=float(uptake.mean() / background) if volume.count else None,
         vois=vois,
         plots=plots,
-        view=View(late, [_on_own_grid(voi, late) for voi in (vois.tumour, vois.reference, volume) if voi.count]),
+        view=View(late, [same_voxels_on(late.grid, voi) for voi in (vois.tumour, vois.reference, volume) if voi.count]),
         findings=findings,
     )
 
@@ -172,11 +172,6 @@ def _volume_findings(volume: Voi, vois: VoiPair, stopped: bool) -> list[Finding]
 
 def _span(scan: DynamicPet) -> str:
     return f"from {scan.times.starts[0]:.0f} to {scan.times.ends[-1]:.0f} min"
-
-
-def _on_own_grid(voi: Voi, pet: Pet) -> Voi:
-    region = Mask(voi.inside, pet.grid.part(voi.box), name=voi.name, colour=voi.region.colour)
-    return Voi(region, pet.grid, voi.box, voi.inside)
 
 
 def _plot(tumour: Curve, reference: Curve) -> Plot:

@@ -2,13 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from petquant.errors import InputError, NeedsInput, naming
-from petquant.files import Format, StrPath, write_text
+from petquant.errors import NeedsInput
+from petquant.files import Format, StrPath, read_stored, write_text
 from petquant.result import Finding
 from petquant.stats.classifiers import CLASSIFIERS
 from petquant.stats.classifiers.calibration import probabilities
@@ -17,8 +16,6 @@ from petquant.tables.table import listed, name_key
 
 MODEL_FORMAT = Format("petquant-glioma-model", 1)
 SIGNIFICANT_P = 0.05
-
-_MAX_BYTES = 500_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,10 +98,7 @@ def save_model(model: GradingModel, path: StrPath, overwrite: bool = False) -> N
 
 
 def load_model(path: StrPath) -> GradingModel:
-    with naming(path):
-        if Path(path).stat().st_size > _MAX_BYTES:
-            raise InputError(f"It is past the size limit of {_MAX_BYTES // 10**6} MB for a grading model.")
-        return GradingModel.from_json(Path(path).read_bytes())
+    return read_stored(path, GradingModel.from_json)
 
 
 def _plain(value: Any) -> Any:

@@ -7,8 +7,8 @@ import numpy as np
 from petquant.analyses.glioma.study import Study
 from petquant.colours import nth_colour
 from petquant.errors import InputError, NeedsInput
+from petquant.imaging.edges import grown
 from petquant.imaging.grid import Grid, bounding_box
-from petquant.imaging.head import grown
 from petquant.imaging.mask import Mask
 from petquant.imaging.voi import Region, Voi
 
@@ -57,7 +57,7 @@ def uptake_above(study: Study, image: np.ndarray, seed: Voi, level: float) -> tu
     outline stopped them.
     """
     hot = image > level
-    joined = _joined(hot, seed.within(tuple(slice(0, size) for size in hot.shape)))
+    joined = _joined(hot, seed.within(seed.grid.whole))
     box = bounding_box(joined)
     joined, grid, painted = joined[box], seed.grid.part(box), seed.within(box)
     kept = joined.copy()

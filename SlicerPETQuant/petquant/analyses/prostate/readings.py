@@ -15,7 +15,7 @@ from petquant.imaging.mask import Mask
 from petquant.imaging.mask_io import EmptyMask, read_mask
 from petquant.imaging.pet import Pet
 from petquant.imaging.pet_io import read_pet
-from petquant.imaging.voi import Region
+from petquant.imaging.voi import Region, covered_by
 from petquant.progress import listening, tracked
 from petquant.stats.overlap import dice
 from petquant.tables.file_list import optional_texts, paths_in
@@ -44,8 +44,7 @@ def read_readings(
 ) -> list[Reading]:
     """`find_gland` segments a CT, for a table that has the column ct in the place of gland_algorithm."""
     table = read_table(path, ["case", "pet", "units", "ct", "gland algorithm"], textual=True)
-    if len(table.rows) > MAX_CASES:
-        raise InputError(f"{path}: it is past the limit of {MAX_CASES:,} cases.")
+    table.require_at_most(MAX_CASES, "cases")
     glands, uptakes = _masks(table, "gland"), _masks(table, "uptake")
     pets, cts = (_optional_paths(table, name) for name in ("pet", "ct"))
     if ALGORITHM in uptakes:
@@ -117,5 +116,4 @@ def _dice(first: Region, second: Region) -> float:
     """On the finer of their grids."""
     finer = min(map(_own_grid, (first, second)), key=lambda grid: grid.voxel_ml)
     both = finer.part(finer.box_around(np.concatenate([first.extent(), second.extent()])))
-    whole = tuple(slice(0, size) for size in both.shape)
-    return dice(first.on(both).within(whole), second.on(both).within(whole))
+    return dice(covered_by([first], both), covered_by([second], both))

@@ -37,8 +37,7 @@ def survival(
 ) -> Result:
     """`event_value` is what `event` holds for a death, where that is not 1, yes or dead."""
     table = read_table(path, [name for name in (time, event, id, patient) if name])
-    if len(table.rows) > MAX_PATIENTS:
-        raise InputError(f"{path}: it is past the limit of {MAX_PATIENTS:,} patients.")
+    table.require_at_most(MAX_PATIENTS, "patients")
     table, times, died, findings = _outcomes(table, time, event, event_value)
     exclude = [exclude] if isinstance(exclude, str) else exclude
     cohort = cohort_of(table, id=id, patient=patient, exclude=[time, event, *exclude], include=include)

@@ -31,7 +31,7 @@ def extract_features(
     if not voi.count:
         raise NeedsInput(f"{region.name} is empty, or covers no voxel's centre.")
     if isinstance(settings, ParameterFile):
-        features, levels = settings.run(_values(image, (slice(None),) * 3), voi), None
+        features, levels = settings.run(_values(image, image.grid.whole), voi), None
     else:
         features, levels = _own_features(image, voi, settings)
     measures = [Measure("volume_ml", "Volume", voi.volume_ml, "mL", True), Measure("voxels", "Voxels", voi.count)]

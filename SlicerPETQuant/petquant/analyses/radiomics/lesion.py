@@ -11,6 +11,7 @@ from petquant.analyses.radiomics.settings import PET_PRESET
 from petquant.colours import nth_colour
 from petquant.errors import InputError
 from petquant.imaging.ct import TISSUE_HU, check_hounsfield
+from petquant.imaging.patient import require_one_patient
 from petquant.imaging.pet import Pet
 from petquant.imaging.voi import OutsideImage, Region, Voi
 from petquant.imaging.volume import Volume
@@ -59,8 +60,7 @@ def _histogram(pet: Pet, voi: Voi) -> Plot:
 
 def _check_pair(pet: Pet, ct: Volume, outline: Region, ct_lesion: Region | None) -> None:
     check_hounsfield(ct)
-    if "" != ct.patient_check != pet.header.patient_check != "":
-        raise InputError("The CT and the PET are of different patients.")
+    require_one_patient(pet, ct)
     if "" != ct.frame_of_reference != pet.header.frame_of_reference != "":
         if ct_lesion is None:
             raise InputError("The CT and the PET have different frames of reference. Paint the lesion on the CT too.")

@@ -2,12 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from pathlib import Path
 
 import numpy as np
 
-from petquant.errors import naming
-from petquant.files import Format, StrPath, write_text
+from petquant.files import Format, StrPath, read_stored, write_text
 from petquant.result import Finding
 from petquant.stats import multinomial
 
@@ -87,5 +85,4 @@ def save_model(model: FittedModel, path: StrPath, overwrite: bool = False) -> No
 
 
 def load_model(path: StrPath) -> FittedModel:
-    with naming(path):
-        return FittedModel.from_json(Path(path).read_bytes())
+    return read_stored(path, FittedModel.from_json)

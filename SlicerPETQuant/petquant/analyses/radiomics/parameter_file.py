@@ -41,7 +41,7 @@ class ParameterFile:
 
     def run(self, array: np.ndarray, voi: Voi) -> dict[str, float]:
         """On the whole image, which filters and normalisation depend on."""
-        mask = voi.within(tuple(slice(0, size) for size in array.shape)).view(np.uint8)
+        mask = voi.within(voi.grid.whole).view(np.uint8)
         try:
             found = self._extractor.execute(itk_image(array, voi.grid), itk_image(mask, voi.grid), 1, 0)
         except (ValueError, RuntimeError, LookupError) as error:

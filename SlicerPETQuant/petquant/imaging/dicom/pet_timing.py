@@ -1,6 +1,7 @@
 """When each PET slice was acquired, which time its pixels refer to, and when the tracer was injected."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, time, timedelta
 from functools import cached_property
@@ -87,11 +88,11 @@ class PetTiming:
 
     def injection(self, tracer: Attributes, scan_start: datetime) -> tuple[datetime | None, str]:
         """The injection time, and where it came from."""
-        try:
+        stamp = time_of_day = None
+        with suppress(InputError):  # what is not valid counts as missing: the other serves, or the user supplies it
             stamp = self._clock.stamp(tracer, "RadiopharmaceuticalStartDateTime")
+        with suppress(InputError):
             time_of_day = read(tracer, "RadiopharmaceuticalStartTime", TM)
-        except InputError:  # the user can supply it
-            return None, "none: it is not a valid time"
         if (
             stamp
             and time_of_day

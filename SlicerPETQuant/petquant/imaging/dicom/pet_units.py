@@ -28,7 +28,7 @@ def stored_units(slices: Sequence[Slice], voxel_ml: float) -> tuple[Units, list[
         if not (plane.number("RescaleSlope") or plane.number("RealWorldValueSlope")):
             raise InputError(f"{plane.path}: {describe('RescaleSlope')} is missing or zero.")
     for key in ("Units", "DecayCorrection"):
-        if len({plane.get(key) for plane in slices}) > 1:
+        if len({plane.text(key) for plane in slices}) > 1:
             raise InputError(f"The slices differ in {describe(key)}.")
     code = first.item("MeasurementUnitsCodeSequence").text("CodeValue")
     name = first.text("Units") or code or first.text("RescaleType")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -10,11 +9,10 @@ from pathlib import Path
 from pydicom.misc import is_dicom as has_dicom_preamble
 
 from petquant.errors import InputError, NeedsInput
+from petquant.files import files_under
 from petquant.imaging.dicom.headers import HeaderReader
 from petquant.imaging.dicom.slices import Slice, slices_of
 from petquant.progress import tracked
-
-MAX_FILES = 200_000
 
 _MODALITY_NAMES = {"PT": "PET", "CT": "CT", "MR": "MR"}
 _IMAGE_CLASSES = {
@@ -36,8 +34,7 @@ def find_series(path: Path, modalities: Sequence[str], wanted: str | None = None
     file = _read_file(HeaderReader(), path)
     if file is None or "PerFrameFunctionalGroupsSequence" in file.file:
         return read_series([path], modalities, wanted)
-    siblings = sorted(sibling for sibling in path.parent.iterdir() if sibling.is_file())
-    return read_series(siblings, modalities, wanted or file.text("SeriesInstanceUID"))
+    return read_series(files_under(path.parent, deep=False), modalities, wanted or file.text("SeriesInstanceUID"))
 
 
 def read_series(paths: Sequence[Path], modalities: Sequence[str], wanted: str | None = None) -> list[Slice]:
@@ -62,15 +59,6 @@ def read_series(paths: Sequence[Path], modalities: Sequence[str], wanted: str | 
 
 def is_attenuation_corrected(file: Slice) -> bool:
     return "ATTN" in file.words("CorrectedImage") or file.text("AttenuationCorrected") == "YES"
-
-
-def files_under(folder: Path) -> list[Path]:
-    paths: list[Path] = []
-    for parent, _, names in os.walk(folder):
-        paths += [Path(parent, name) for name in names if os.path.isfile(os.path.join(parent, name))]
-        if len(paths) > MAX_FILES:
-            raise InputError(f"The folder holds more than the limit of {MAX_FILES:,} files. Give one study's folder.")
-    return sorted(paths, key=str)
 
 
 def _read_file(reader: HeaderReader, path: Path) -> Slice | None:

@@ -25,7 +25,7 @@ def documents(result: Result, files: Mapping[str, Sequence[Path]]) -> tuple[Data
     groups = _with_tracking_uids(groups_of(result))
     segmentations: list[Dataset] = []
     segments: dict[Group, Segment] = {}
-    for image, source in tracked(list(sources.items()), "Writing DICOM"):
+    for image, source in tracked(list(sources.items()), "Coding the VOIs"):
         own = [(g, source.voxels_of(g.voi, image), uid) for g, uid in groups.items() if g.voi and g.image is image]
         segmentations.append(segmentation(source, own, result.title, len(segmentations) + 1))
         segments |= {group: (segmentations[-1], number) for number, (group, _, _) in enumerate(own, 1)}

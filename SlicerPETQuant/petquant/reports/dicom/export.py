@@ -12,6 +12,7 @@ from pydicom import config
 from petquant.errors import InputError
 from petquant.files import StrPath, atomic_path, require_free
 from petquant.imaging.dicom.series import is_dicom
+from petquant.progress import tracked
 from petquant.reports.dicom.sources import dicom_images, files_by_series, series_uid
 from petquant.result import Result
 
@@ -47,7 +48,7 @@ def save_dicom(
         document, segmentations = documents(result, files)
         suffixes = ["", *range(2, len(segmentations) + 1)]
         paths = [report, *(report.with_name(f"{report.stem}-seg{suffix}.dcm") for suffix in suffixes)]
-        for target, dataset in zip(paths, [document, *segmentations], strict=True):
+        for target, dataset in tracked(list(zip(paths, [document, *segmentations], strict=True)), "Writing DICOM"):
             dataset.save_as(pending.enter_context(atomic_path(target, overwrite)), enforce_file_format=True)
         for earlier in _segmentations_beside(report):  # which the new report may not refer to
             earlier.unlink()

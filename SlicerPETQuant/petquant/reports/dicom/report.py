@@ -10,6 +10,7 @@ from pydicom.sr.coding import Code
 from pydicom.uid import UID
 
 from petquant import __version__
+from petquant.progress import tracked
 from petquant.reports.dicom import instance
 from petquant.reports.dicom.concepts import PROCEDURES, Concept
 from petquant.reports.dicom.groups import Group
@@ -34,7 +35,10 @@ def report(
     """`groups` gives each its tracking UID. The last holds the headline and findings. `home` gives the study."""
     settings = [free_text(f"{key}={json.dumps(value)}") for key, value in result.settings.items()]
     algorithm = sr.AlgorithmIdentification(f"{instance.PRODUCT} {result.analysis}", __version__, settings)
-    measured = [_group(group, uid, segments.get(group), algorithm) for group, uid in groups.items()]
+    measured = [
+        _group(group, uid, segments.get(group), algorithm)
+        for group, uid in tracked(groups.items(), "Coding the measures")
+    ]
     comments = [*(finding.text for finding in result.findings), _NOTICE]
     measured[-1][0].ContentSequence.extend(
         [_text(codes.DCM.Conclusion, result.headline), *(_text(codes.DCM.Comment, text) for text in comments)]

@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from petquant.errors import InputError
-from petquant.files import StrPath
+from petquant.files import StrPath, files_under
 from petquant.imaging.dicom.headers import HeaderReader
 from petquant.imaging.dicom.pet_series import PetSeries
-from petquant.imaging.dicom.series import files_under, is_dicom, modality_of, read_series
+from petquant.imaging.dicom.series import is_dicom, modality_of, read_series
 from petquant.imaging.dicom.slices import Slice, describe
 from petquant.imaging.dicom.stack import stack
 from petquant.imaging.grid import Grid
@@ -64,7 +64,7 @@ def files_by_series(places: Iterable[StrPath], uids: Collection[str]) -> dict[st
     paths = [path for path in map(Path, places) if is_dicom(path)]
     files = {file for path in paths if path.is_dir() for file in files_under(path)}
     for folder in {path.parent for path in paths if path.is_file()}:
-        files |= {file for file in folder.iterdir() if file.is_file()}
+        files.update(files_under(folder, deep=False))
     reader, found = HeaderReader(), defaultdict(list)
     for file in tracked(sorted(files), "Finding the source images"):
         dataset = reader.read(file)

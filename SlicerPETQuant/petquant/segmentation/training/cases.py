@@ -31,8 +31,7 @@ class Contoured:
 def read_contoured(path: StrPath, organ: str, segments: Sequence[str] = ()) -> list[Contoured]:
     """`segments` names the labels or segments that make up the organ, where a mask has several."""
     table = read_table(path, ["ct", "mask", "patient", "series"], textual=True)
-    if len(table.rows) > MAX_CASES:
-        raise InputError(f"{path}: it is past the limit of {MAX_CASES:,} cases.")
+    table.require_at_most(MAX_CASES, "cases")
     cts, masks = (paths_in(table, table.column(name)) for name in ("ct", "mask"))
     patients, series = optional_texts(table, "patient"), optional_texts(table, "series")
     cases = []

@@ -10,8 +10,7 @@ from scipy.spatial.transform import Rotation
 
 from petquant.errors import InputError, naming
 from petquant.imaging.ct import TISSUE_HU, body_extent
-from petquant.imaging.grid import Grid
-from petquant.imaging.voi import Region
+from petquant.imaging.voi import covered_by
 from petquant.segmentation.model import Model
 from petquant.segmentation.prepare import Prepared
 from petquant.segmentation.training.cases import Contoured
@@ -28,20 +27,12 @@ class Stored:
     centres: Sequence[np.ndarray]  # voxels of the organ, of the body, and of anywhere
 
 
-def organ_on(grid: Grid, regions: Sequence[Region]) -> np.ndarray:
-    inside = np.zeros(grid.shape, bool)
-    for region in regions:
-        voi = region.on(grid)
-        inside[voi.box] |= voi.inside
-    return inside
-
-
 def store_case(case: Contoured, model: Model, stem: Path) -> Stored:
     with naming(case.name):
         ct, regions = case.read()
         prepared = Prepared(ct, model)
         box = prepared.grid.clip(prepared.grid.box_around(body_extent(ct)), np.array(model.patch) // 2)
-        labels, hounsfield = organ_on(prepared.grid.part(box), regions), prepared.hounsfield(box)
+        labels, hounsfield = covered_by(regions, prepared.grid.part(box)), prepared.hounsfield(box)
         if not labels.any():
             raise InputError("The mask covers no voxel of the body.")
     random = np.random.default_rng(0)

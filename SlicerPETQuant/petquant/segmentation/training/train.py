@@ -12,13 +12,14 @@ import numpy as np
 from petquant.colours import nth_colour
 from petquant.files import StrPath
 from petquant.imaging.grid import bounding_box
+from petquant.imaging.voi import covered_by
 from petquant.progress import listening, tracked
 from petquant.result import Column, Finding, Measure, Plot, Result, Series, Table, Value
 from petquant.segmentation import store
 from petquant.segmentation.model import Trained
 from petquant.segmentation.organs import NotFound, segment
 from petquant.segmentation.training.cases import Contoured
-from petquant.segmentation.training.patches import Stored, organ_on, store_case
+from petquant.segmentation.training.patches import Stored, store_case
 from petquant.segmentation.training.settings import TrainingSettings
 from petquant.stats.overlap import dice
 
@@ -78,11 +79,11 @@ def evaluate(trained: Trained, organ: str, cases: Sequence[Contoured], device: s
         with listening(None):
             ct, regions = case.read()
             try:
-                found = organ_on(ct.grid, [segment(ct, organ, trained, device=device).mask])
+                found = covered_by([segment(ct, organ, trained, device=device).mask], ct.grid)
             except NotFound:
                 rows.append({"case": case.name, "dice": 0.0, "assd_mm": None})
                 continue
-        truth = organ_on(ct.grid, regions)
+        truth = covered_by(regions, ct.grid)
         box = ct.grid.clip(bounding_box(found | truth), 1)
         pair = [from_numpy(mask[box])[None, None] for mask in (found, truth)]
         distance = compute_average_surface_distance(*pair, True, symmetric=True, spacing=ct.grid.spacing.tolist())

@@ -1,13 +1,13 @@
 """From a classifier's evidence to probabilities, with one number that is fitted on cases it has not seen."""
 
 import numpy as np
+from scipy.special import softmax
 
 _STEEPEST = 20.0
 
 
 def probabilities(evidence: np.ndarray, slope: float) -> np.ndarray:
-    odds = np.exp(slope * evidence)
-    return odds / odds.sum(axis=-1, keepdims=True)
+    return softmax(slope * evidence, axis=-1)
 
 
 def calibrated_slope(evidence: np.ndarray, truth: np.ndarray, cases: int) -> float:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.special import softmax
 
 from petquant.stats.classifiers.types import Fitted, Parameters, both_sides
 
@@ -35,6 +36,4 @@ def bayes_scores(fitted: Fitted, x: np.ndarray) -> np.ndarray:
     """Probabilities: their logarithms have tails that would swamp a calibration."""
     variances = fitted["variances"]
     misfit = ((x[:, None] - fitted["means"]) ** 2 / variances + np.log(variances)).sum(axis=2)
-    logs = np.log(fitted["priors"]) - misfit / 2
-    odds = np.exp(logs - logs.max(axis=1, keepdims=True))
-    return odds / odds.sum(axis=1, keepdims=True)
+    return softmax(np.log(fitted["priors"]) - misfit / 2, axis=1)

@@ -6,6 +6,7 @@ Every width trains side by side, padded with units whose weights are zero and th
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.special import expit, softmax
 
 from petquant.stats.classifiers.types import SEED, Fitted, Parameters, both_sides
 
@@ -61,7 +62,4 @@ def _glorot_start(inputs: int, width: int, outputs: int) -> list[np.ndarray]:
 
 
 def _probabilities(logits: np.ndarray) -> np.ndarray:
-    if logits.shape[-1] == 1:
-        return (1 + np.tanh(logits / 2)) / 2
-    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
-    return odds / odds.sum(axis=-1, keepdims=True)
+    return expit(logits) if logits.shape[-1] == 1 else softmax(logits, axis=-1)

@@ -11,6 +11,7 @@ from petquant.stats.factors.correlation import ShrunkCorrelation
 
 _LEAST_UNIQUENESS = 0.005
 _COLUMNS_A_ROW_WORTH_LANCZOS = 4
+_COLUMNS_A_FACTOR_WORTH_A_SUBSET = 6
 _MOST_ROTATIONS = 5000
 
 
@@ -78,6 +79,9 @@ def _loadings(correlation: ShrunkCorrelation, uniqueness: np.ndarray, count: int
         values, vectors = eigsh(product, count, which="LA", v0=root.sum(axis=1), tol=1e-10)
     else:
         scaled = correlation.matrix * scale * scale[:, None]
-        values, vectors = eigh(scaled, subset_by_index=(columns - count, columns - 1), check_finite=False)
+        if columns > _COLUMNS_A_FACTOR_WORTH_A_SUBSET * count:
+            values, vectors = eigh(scaled, subset_by_index=(columns - count, columns - 1), check_finite=False)
+        else:
+            values, vectors = (part[..., -count:] for part in np.linalg.eigh(scaled))
     excess = np.maximum(values - 1, 0)
     return excess, vectors * np.sqrt(excess) / scale[:, None]
