@@ -147,6 +147,7 @@ set(MODULE_PYTHON_SCRIPTS
   petquant/imaging/body_size.py
   petquant/imaging/brain.py
   petquant/imaging/contours.py
+  petquant/imaging/correlation.py
   petquant/imaging/ct.py
   petquant/imaging/decay.py
   petquant/imaging/dicom/__init__.py
@@ -303,10 +304,10 @@ set(MODULE_PYTHON_SCRIPTS
   petquant/tables/table.py
   petquant/ui/__init__.py
   petquant/ui/cohort_tool.py
+  petquant/ui/dialogs.py
   petquant/ui/dicom_plugin.py
   petquant/ui/export.py
   petquant/ui/feedback.py
-  petquant/ui/masks.py
   petquant/ui/packages.py
   petquant/ui/painter.py
   petquant/ui/panel.py
@@ -318,9 +319,10 @@ set(MODULE_PYTHON_SCRIPTS
   petquant/ui/sample_data.py
   petquant/ui/segment_row.py
   petquant/ui/statistics_plugin.py
-  petquant/ui/tables.py
   petquant/ui/views.py
+  petquant/ui/waiting.py
   petquant/ui/worker.py
+  petquant/worker.py
 )
 set(MODULE_PYTHON_RESOURCES
   Resources/Icons/SlicerPETQuant.png

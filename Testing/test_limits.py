@@ -1,19 +1,24 @@
 """Past a stated limit, a command refuses with little memory and little work."""
 
-import subprocess
-import sys
+import os
+import re
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from petquant.imaging.grid import Grid
 from petquant.imaging.image_files import write_image_file
+from petquant.phantoms.body import simulate_scan
+from petquant.phantoms.dicom import pet_datasets, write_datasets
 from petquant.phantoms.pelvis import simulate_pelvis
+from petquant.segmentation import store
+from support import ROOT
+from support.capped import run_capped
+from support.models import band_model
 
-resource = pytest.importorskip("resource")
-
-MEMORY_BYTES, CPU_SECONDS = 1_500_000_000, 30
+NUMBER = r"\d+(?:,\d{3})*"
 GRID = Grid.from_axes((20, 20, 20), (0, 0, 0), 4 * np.eye(3)[::-1])
 
 
@@ -36,9 +41,49 @@ def header_only(folder, sizes):
     )
 
 
-def large_file(folder):
+def large_file(folder, megabytes=101):
     with (folder / "t.csv").open("wb") as file:
-        file.truncate(101_000_000)
+        file.truncate(megabytes * 10**6)
+
+
+def many_files(folder):
+    images(folder)
+    (folder / "scans").mkdir()
+    for number in range(200_001):  # links are much quicker to make than files
+        if number % 50_000 == 0:
+            (first := folder / "scans" / str(number)).touch()
+        else:
+            os.link(first, f"{folder}/scans/{number}")
+
+
+def one_high_label(folder):
+    images(folder)
+    write_image_file(folder / "mask.nii", np.full(GRID.shape, 2**20 + 1, np.int32), GRID)
+
+
+def many_frames(folder):
+    """They would take 4 GB."""
+    images(folder)
+    header = "NRRD0004\ntype: float\ndimension: 4\nsizes: 100 100 100 1001\nendian: little\nencoding: raw\n\n"
+    (folder / "big.nrrd").write_text(header)
+
+
+def ct_and_model(folder, **changes):
+    pytest.importorskip("torch")
+    ct = simulate_pelvis().ct(8)
+    write_image_file(folder / "ct.nii", ct.array, ct.grid)
+    store.install(band_model({"colon": (20, 60)}, **changes))
+
+
+def many_large_segments(folder):
+    """1,600 rods, each through every slice."""
+    pytest.importorskip("highdicom")
+    grid = Grid.from_axes((40, 256, 256), (0, 0, 0), 2 * np.eye(3)[::-1])
+    pet = replace(simulate_scan(voxel_mm=16).pet, array=np.ones(grid.shape, np.float32), grid=grid)
+    write_datasets(pet_datasets(pet), folder / "pet")
+    labels = np.zeros(grid.shape, np.int16)
+    labels[:, :40, :40] = np.arange(1, 1601).reshape(40, 40)
+    write_image_file(folder / "mask.nii", labels, grid)
 
 
 def wide_table(folder, columns):
@@ -66,6 +111,11 @@ def whole_body(folder):
     write_image_file(folder / "pet.nii", np.ones((200, 20, 20), np.float32), Grid((200, 20, 20), GRID.matrix))
 
 
+def nothing(folder):
+    """The command itself is past the limit."""
+
+
+DETECTOR = "extravasation detector t.csv --dose-mbq 300 --scan-start-min 60 --decay raw"
 SURVIVAL, EXTRACT = "prostate survival t.csv --time time --event event", "radiomics extract pet.nii mask.nii"
 LIMITS = [
     ("4,096 along an axis", lambda f: header_only(f, "5000 8 8"), "measure big.nrrd mask.nii --units suv"),
@@ -79,29 +129,53 @@ LIMITS = [
     ("10,000", lambda f: table(f, "difference_cps,activity_mbq", "1{n},2{x}", 10_001), "extravasation calibrate t.csv"),
     ("20,000", lambda f: table(f, "case,analysis,pet,mask", "{n},measure,a,b", 20_001), "batch t.csv -o out"),
     ("2,000", lambda f: images(f, top=50_000), f"{EXTRACT} --bin-width 0.5"),
-    ("100", images, f"{EXTRACT} --bin-width 0.5 --resample-mm 0.1"),
+    ("100,000,000", images, f"{EXTRACT} --bin-width 0.5 --resample-mm 0.1"),
     ("10,000", lambda f: wide_table(f, 10_001), "radiomics model t.csv --label label"),
     ("2,000", lambda f: wide_table(f, 2001), "glioma train t.csv --label label"),
     ("1,000", lambda f: table(f, "label,a,b", "{odd},0.{x},1.{n}", 1001), "glioma train t.csv --label label"),
     ("600 mm", whole_body, "glioma measure pet.nii --units suv --tumour mask.nii"),
     ("20 GB", archive_that_claims_to_be_huge, "models import model.zip"),
     ("3,000 mm", ct_of_absurd_voxels, "segment ct.nii --organ bowel -o out.nii"),
+    (
+        "600,000,000",
+        lambda f: ct_and_model(f, spacing_mm=[0.1] * 3),
+        "segment ct.nii --organ bowel --model bands -o o.nii",
+    ),
+    ("16,777,216", nothing, "train --simulate 2 --organ prostate --name a --patch 260"),
+    ("1,048,576", one_high_label, "measure pet.nii mask.nii --units suv"),
+    ("200,000 files", many_files, "measure scans mask.nii"),
+    (
+        "5,000,000 files",
+        lambda f: (f / "list").write_text("a.dcm\n" * 5_000_001),
+        "manifest --files-from list -o m.csv",
+    ),
+    ("1,000 frames", many_frames, "glioma measure big.nrrd --units suv --schedule 1001x1s --tumour mask.nii"),
+    ("30 scanners", nothing, f"bowel harmonise {'nema ' * 31} --ratio 10"),
+    ("20,000 objects", nothing, "bowel reference-objects --objects 20001"),
+    ("6 hours", lambda f: table(f, "time_s,injection_cps,reference_cps", "{n},900,600", 21_700), DETECTOR),
+    (
+        "10,000 rows",
+        lambda f: table(f, "label,a,b", "{odd},0.{x},1.{n}", 10_001),
+        "radiomics model t.csv --label label",
+    ),
+    ("12 classes", lambda f: table(f, "label,a,b", "c{x},0.{x},1.{n}", 200), "radiomics model t.csv --label label"),
+    ("6 classes", lambda f: table(f, "label,a,b", "c{x},0.{x},1.{n}", 200), "glioma train t.csv --label label"),
+    ("500 MB", lambda f: large_file(f, 2000), "radiomics predict t.csv new.csv"),
+    ("4,000,000,000", many_large_segments, "measure pet mask.nii --dicom out.dcm"),
 ]
 
 
-def capped():
-    resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES,) * 2)
-    resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS,) * 2)
-
-
 @pytest.mark.parametrize(("limit", "write", "command"), LIMITS)
-def test_refusal_under_a_cap(tmp_path, monkeypatch, limit, write, command):
+def test_refusal_under_a_cap(tmp_path, limit, write, command):
     if command.startswith(("radiomics", "glioma")):
         pytest.importorskip("numba")
     write(tmp_path)
-    monkeypatch.setenv("OMP_NUM_THREADS", "1")  # each thread reserves memory
-    monkeypatch.setenv("PYTHONPATH", sys.modules["petquant"].__path__[0] + "/..")
-    line = [sys.executable, "-m", "petquant", *command.split()]
-    run = subprocess.run(line, cwd=tmp_path, preexec_fn=capped, capture_output=True, text=True)
+    run = run_capped(command, tmp_path)
     assert run.returncode == 2, run.stderr
     assert limit in run.stderr
+
+
+def test_every_limit_in_the_docs_is_tested():
+    section = (ROOT / "docs" / "files.md").read_text(encoding="utf-8").partition("## Size limits")[2]
+    stated = set(re.findall(NUMBER, " ".join(line.split("|")[2] for line in section.splitlines() if "|" in line)))
+    assert stated == {number for limit, _, _ in LIMITS for number in re.findall(NUMBER, limit)}

@@ -13,8 +13,8 @@ from petquant.imaging.dicom.series import is_dicom
 from petquant.imaging.pet_record import sidecar_path
 from petquant.imaging.scanner import post_filter_of
 from petquant.ui.cohort_tool import CohortTool
-from petquant.ui.export import ask_where_to_save
-from petquant.ui.feedback import reporting_errors, wait_for
+from petquant.ui.dialogs import ask_for_file, ask_for_folder, ask_where_to_save
+from petquant.ui.feedback import fill_combo, reporting_errors, wait_for
 from petquant.ui.pet_inputs import typed_number
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ class HarmonisationControls:
             on_result=lambda _: self.open_profile(self._saved_to),
         )
         ui, table = self._ui, self._ui.phantomTable
-        panel.form.findChild("QLayout", "harmoniseLayout").addWidget(self.tool.widget)
+        panel.place("harmonise", self.tool)
         table.columnCount = len(_COLUMNS)
         table.setHorizontalHeaderLabels(list(_COLUMNS.values()))
         table.horizontalHeader().setSectionResizeMode(qt.QHeaderView.Stretch)
@@ -66,7 +66,7 @@ class HarmonisationControls:
 
     def open_profile(self, path: Path) -> None:
         with reporting_errors():
-            self._panel.parameters.profile = bowel.load_profile(path).to_json()
+            self._panel.need_parameters().profile = bowel.load_profile(path).to_json()
 
     def update(self) -> None:
         ui, pet = self._ui, self._panel.pet
@@ -79,15 +79,14 @@ class HarmonisationControls:
         ui.scannerFrame.visible = bool(profile and pet)
         if profile and pet:
             notes, header = visits.notes_of(pet), visits.header_of(pet)
-            ui.scannerCombo.clear()
-            ui.scannerCombo.addItems(["Scanner from the header", *(entry.name for entry in profile.entries)])
-            ui.scannerCombo.currentIndex = max(ui.scannerCombo.findText(notes.scanner), 0)
+            scanners = [(entry.name, entry.name) for entry in profile.entries]
+            fill_combo(ui.scannerCombo, [("Scanner from the header", ""), *scanners], notes.scanner)
             ui.filterEdit.placeholderText = str((header and post_filter_of(header)) or "Its post-filter")
             if not ui.filterEdit.modified:
                 ui.filterEdit.text = notes.post_filter
 
     def _note_scanner(self, index: int) -> None:
-        visits.change(self._panel.pet, scanner=self._ui.scannerCombo.currentText if index else "")
+        visits.change(self._panel.pet, scanner=self._ui.scannerCombo.itemData(index))
 
     def _note_filter(self) -> None:
         if self._ui.filterEdit.modified and self._panel.pet:
@@ -95,18 +94,18 @@ class HarmonisationControls:
             visits.change(self._panel.pet, post_filter=self._ui.filterEdit.text.strip())
 
     def _choose_profile(self) -> None:
-        if path := qt.QFileDialog.getOpenFileName(self._panel.form, "Use a profile", "", "Profiles (*.json)"):
-            self.open_profile(Path(path))
+        if path := ask_for_file("Use a profile", "Profiles (*.json)"):
+            self.open_profile(path)
 
     def _add_folder(self) -> None:
-        self._add(qt.QFileDialog.getExistingDirectory(self._panel.form, "The DICOM folder of a phantom scan"))
+        self._add(ask_for_folder("The DICOM folder of a phantom scan"))
 
     def _add_file(self) -> None:
-        self._add(qt.QFileDialog.getOpenFileName(self._panel.form, "A phantom scan"))
+        self._add(ask_for_file("A phantom scan"))
 
-    def _add(self, path: str) -> None:
+    def _add(self, path: Path | None) -> None:
         if path:
-            self._phantoms.append(Path(path).resolve())
+            self._phantoms.append(path.resolve())
             self._ui.phantomTable.rowCount = len(self._phantoms)
             self._ui.phantomTable.setVerticalHeaderLabels([phantom.name[:14] for phantom in self._phantoms])
             self.tool.clear()

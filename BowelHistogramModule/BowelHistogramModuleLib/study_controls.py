@@ -1,6 +1,5 @@
 """The panel's cohort tools, and the digital reference object study."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import qt
@@ -9,7 +8,7 @@ import slicer
 from petquant.api import bowel
 from petquant.errors import InputError
 from petquant.ui.cohort_tool import CohortTool, ColumnChoice
-from petquant.ui.export import ask_where_to_save
+from petquant.ui.dialogs import ask_where_to_save
 from petquant.ui.feedback import reporting_errors, wait_for
 
 if TYPE_CHECKING:
@@ -48,8 +47,8 @@ class StudyControls:
         self.positive.connect("textEdited(QString)", self.cohort.clear)
         self.noise.connect("activated(int)", self.objects.clear)
         ui = self._ui
-        panel.form.findChild("QLayout", "cohortLayout").addWidget(self.cohort.widget)
-        panel.form.findChild("QLayout", "objectsLayout").addWidget(self.objects.widget)
+        panel.place("cohort", self.cohort)
+        panel.place("objects", self.objects)
         ui.addPatientButton.connect("clicked()", self._add_patient)
         ui.bandCheck.connect("clicked(bool)", self._use_band)
 
@@ -61,10 +60,6 @@ class StudyControls:
         ui.bandCheck.checked = bool(self._panel.parameters.control_band)
         wait_for(ui.bandCheck, "" if self.cohort.result or ui.bandCheck.checked else "Analyse a cohort first.")
 
-    def close(self) -> None:
-        self.cohort.close()
-        self.objects.close()
-
     def _add_patient(self) -> None:
         ui, result = self._ui, self._panel.refresh()
         with reporting_errors(wait_cursor=False):
@@ -73,7 +68,7 @@ class StudyControls:
             path = ask_where_to_save("Choose or name the cohort's table", self._table_name, adding=True)
             if result and path:
                 case = bowel.add_to_table(path, result, ui.labelCombo.currentText.strip())
-                self._table_name, ui.labelCombo.currentIndex = Path(path).name, 0
+                self._table_name, ui.labelCombo.currentIndex = path.name, 0
                 self.cohort.open_table(path)
                 slicer.util.showStatusMessage(f"Added to the cohort's table as {case}", 8000)
 

@@ -21,12 +21,13 @@ from petquant.result import Finding, Result
 from petquant.scene.geometry import Node
 from petquant.scene.highlight import Highlight
 from petquant.segmentation.organs import Segmented
+from petquant.ui.dialogs import ask_for_mask
 from petquant.ui.feedback import answering_questions, reporting_errors, wait_for
-from petquant.ui.masks import ask_for_mask
 from petquant.ui.panel import Panel
 from petquant.ui.role_row import RoleRow
 from petquant.ui.segment_row import SegmentRow
 from petquant.ui.views import look_at, show_fused
+from petquant.ui.waiting import while_waiting
 
 _TOTALSEGMENTATOR, _ALL = "The labels are TotalSegmentator's", "All of them together"
 
@@ -62,7 +63,7 @@ class BowelPanel(Panel):
         self.segmenter = SegmentRow("bowel", self._segment)
         self.visits, self.harmonisation = VisitControls(self), HarmonisationControls(self)
         self.studies = StudyControls(self)
-        self.form.findChild("QLayout", "segmentLayout").addWidget(self.segmenter.widget)
+        self.place("segment", self.segmenter)
         ui.importButton.connect("clicked()", self._import_mask)
         ui.locateButton.connect("clicked()", self._locate)
 
@@ -142,8 +143,7 @@ class BowelPanel(Panel):
 
     def close(self) -> None:
         super().close()
-        for part in (self.segmenter, self.harmonisation.tool, self.studies):
-            part.close()
+        self.highlight.remove()
 
     def _show_visit(self, pet: Node, images: bool) -> None:
         """One visit's outlines or CT with another's PET would mislead."""
@@ -175,7 +175,7 @@ class BowelPanel(Panel):
     def _import_mask(self) -> None:
         if path := ask_for_mask("Import this visit's bowel"):
             with reporting_errors(wait_cursor=False):
-                pet, regions = self.need_pet(), read_masks(path)
+                pet, regions = self.need_pet(), while_waiting("Reading the mask", read_masks, path)
                 if anatomy := answering_questions(lambda **answers: _choose_bowel(regions, **answers)):
                     self.logic.add_anatomy(pet, anatomy)
 

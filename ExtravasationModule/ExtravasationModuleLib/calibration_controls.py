@@ -9,10 +9,10 @@ import slicer
 from ExtravasationModuleLib import site_settings
 from petquant import api
 from petquant.analyses.extravasation.grading import GRADES
-from petquant.ui.export import ask_where_to_save
+from petquant.ui.dialogs import ask_for_file, ask_where_to_save, can_read
 from petquant.ui.feedback import reporting_errors, wait_for
 from petquant.ui.packages import ensure_packages
-from petquant.ui.tables import can_read
+from petquant.ui.worker import JobBar
 
 if TYPE_CHECKING:
     from ExtravasationModuleLib.widget import ExtravasationPanel
@@ -22,6 +22,7 @@ class CalibrationControls:
     def __init__(self, panel: "ExtravasationPanel") -> None:
         self._panel, self._ui = panel, panel.ui
         ui = self._ui
+        self.job = panel.place("job", JobBar())
         ui.readerCombo.addItems(["Not read", *GRADES])
         ui.tableEdit.text = site_settings.value(site_settings.CASE_TABLE)
         ui.tableEdit.connect("textChanged(QString)", self._remember_table)
@@ -56,7 +57,7 @@ class CalibrationControls:
         panel, ui = self._panel, self._ui
         if not ui.tableEdit.text:
             self._choose_table()
-        if ui.tableEdit.text and can_read(ui.tableEdit.text):
+        if ui.tableEdit.text:
             grade = ui.readerCombo.currentText if ui.readerCombo.currentIndex else ""
             with reporting_errors():
                 name = panel.logic.add_case(
@@ -68,7 +69,7 @@ class CalibrationControls:
 
     def _calibrate(self) -> None:
         table = Path(self._ui.tableEdit.text).resolve()
-        saved = ask_where_to_save("Save the calibration", "calibration.json") if can_read(str(table)) else None
+        saved = ask_where_to_save("Save the calibration", "calibration.json") if can_read(table) else None
         if saved is None:
             return
         ensure_packages("matplotlib")  # without it the report leaves out its plots, and says so
@@ -82,10 +83,10 @@ class CalibrationControls:
                 self._use(api.load_calibration(saved))
             qt.QDesktopServices.openUrl(qt.QUrl.fromLocalFile(str(report)))
 
-        self._panel.job.start(["extravasation", "calibrate", table, "--save", saved, "-o", report, "--overwrite"], done)
+        self.job.start(["extravasation", "calibrate", table, "--save", saved, "-o", report, "--overwrite"], done)
 
     def _open(self) -> None:
-        if path := qt.QFileDialog.getOpenFileName(self._panel.form, "Use a calibration", "", "Calibrations (*.json)"):
+        if path := ask_for_file("Use a calibration", "Calibrations (*.json)"):
             with reporting_errors():
                 self._use(api.load_calibration(path))
 

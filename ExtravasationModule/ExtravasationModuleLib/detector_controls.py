@@ -14,8 +14,8 @@ from petquant.analyses.extravasation.fit import SHORTEST_WINDOW_S
 from petquant.analyses.extravasation.models import Model
 from petquant.scene import pets
 from petquant.scene.geometry import Node, nodes_of_class
+from petquant.ui.dialogs import ask_for_table
 from petquant.ui.feedback import answering_questions, reporting_errors, wait_for
-from petquant.ui.tables import ask_for_table
 
 if TYPE_CHECKING:
     from ExtravasationModuleLib.widget import ExtravasationPanel

@@ -8,12 +8,10 @@ import slicer
 from ExtravasationModuleLib import curves_node
 from petquant import api
 from petquant.colours import nth_colour
-from petquant.errors import NeedsInput
 from petquant.files import StrPath
-from petquant.imaging.voi import Region
 from petquant.scene import extravasated, pets, segments
 from petquant.scene.geometry import Node
-from petquant.scene.segments import Role
+from petquant.scene.segments import Role, painted_region
 from petquant.scene.selection import DERIVED_FROM
 
 INJECTION = Role("Injection", "Injection site", nth_colour(0))
@@ -38,9 +36,9 @@ class ExtravasationLogic:
         image = pets.pet_from_node(pet)
         image.suv_factor()
         try:
-            site = _painted(pet, segmentation, injection, INJECTION, "Paint the injection site.")
-            arm = _painted(
-                pet, segmentation, reference, REFERENCE, "Paint the other arm, or mirror the injection site."
+            site = painted_region(segmentation, INJECTION, pet, injection, "Paint the injection site.")
+            arm = painted_region(
+                segmentation, REFERENCE, pet, reference, "Paint the other arm, or mirror the injection site."
             )
             result = api.extravasation_from_image(image, site, arm, settings)
         except api.InputError:
@@ -68,7 +66,7 @@ class ExtravasationLogic:
 
     def mirror(self, pet: Node, segmentation: Node, injection: str | None = None) -> str:
         """Make the reference from the injection VOI, and return its ID. One painted earlier is hidden, not lost."""
-        site = _painted(pet, segmentation, injection, INJECTION, "Paint the injection site first.")
+        site = painted_region(segmentation, INJECTION, pet, injection, "Paint the injection site first.")
         mirrored = replace(api.mirror(pets.pet_from_node(pet), site, REFERENCE.name), colour=REFERENCE.colour)
         return segments.take_role(segmentation, REFERENCE, mirrored, pet)
 
@@ -81,9 +79,3 @@ class ExtravasationLogic:
         volume.SetAndObserveTransformNodeID(pet.GetTransformNodeID())
         volume.SetNodeReferenceID(DERIVED_FROM, pet.GetID())
         return volume
-
-
-def _painted(pet: Node, segmentation: Node | None, segment: str | None, role: Role, request: str) -> Region:
-    if region := segments.role_region(segmentation, role, pet, segment):
-        return region
-    raise NeedsInput(request)

@@ -38,7 +38,7 @@ class ExtravasationPanel(Panel):
         ui = self.ui
         self._injection = RoleRow(self, INJECTION, ui.injectionCombo, ui.injectionButton)
         self._reference = RoleRow(self, REFERENCE, ui.referenceCombo, ui.referenceButton)
-        self.detectors, self._calibration = DetectorControls(self), CalibrationControls(self)
+        self.detectors, self.calibration = DetectorControls(self), CalibrationControls(self)
         ui.mirrorButton.connect("clicked()", self._mirror)
         ui.correctButton.connect("clicked()", self._add_corrected_volume)
 
@@ -76,7 +76,7 @@ class ExtravasationPanel(Panel):
         self._injection.update()
         self._reference.update()
         self.detectors.update(self._detector)
-        self._calibration.update(bool(self._image and self._detector))
+        self.calibration.update(bool(self._image and self._detector))
         no_site = "" if self._injection.segment_id else "Paint the injection site first."
         wait_for(self.ui.mirrorButton, no_site, "Reflect the injection VOI across the body. Then paint to adjust it.")
         no_image = "" if self._image else "Paint both arms first."

@@ -10,7 +10,7 @@ from petquant.analyses.glioma.classes import HIGH, LOW
 from petquant.api import glioma
 from petquant.errors import InputError
 from petquant.ui.cohort_tool import CohortTool, ColumnChoice
-from petquant.ui.export import ask_where_to_save
+from petquant.ui.dialogs import ask_for_file, ask_where_to_save
 from petquant.ui.feedback import reporting_errors, wait_for
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ class CohortControls:
             combo.addItems(list(_OPTIONS[label]))
             combo.connect("activated(int)", self.training.clear)
             self.training.form.addRow(f"{label}:", combo)
-        panel.form.findChild("QLayout", "trainingLayout").addWidget(self.training.widget)
+        panel.place("training", self.training)
         self._ui.gradeCombo.addItems(_GRADES)
         self._ui.addCaseButton.connect("clicked()", self._add_case)
         self._ui.modelButton.connect("clicked()", self._choose_model)
@@ -77,15 +77,15 @@ class CohortControls:
             self._patient, ui.gradeCombo.currentIndex = self._panel.canvas, 0
 
     def _use(self, path: str) -> None:
-        self._panel.parameters.model = path
+        self._panel.need_parameters().model = path
         slicer.app.userSettings().setValue(_SITE_MODEL, path)
         self._panel.schedule()
 
     def _choose_model(self) -> None:
-        if path := qt.QFileDialog.getOpenFileName(slicer.util.mainWindow(), "Choose a grading model", "", "*.json"):
+        if path := ask_for_file("Choose a grading model", "Models (*.json)"):
             with reporting_errors():
                 glioma.load_model(path)
-                self._use(path)
+                self._use(str(path))
 
     def _add_case(self) -> None:
         result, combo = self._panel.refresh(), self._ui.gradeCombo
@@ -103,5 +103,4 @@ class CohortControls:
         return [*chosen, "--save", path, "--overwrite"]
 
     def _trained(self, _: object) -> None:
-        if self._panel.parameters:
-            self._use(str(self._saving_to))
+        self._use(str(self._saving_to))

@@ -12,18 +12,17 @@ from petquant.analyses.glioma.names import IMAGES
 from petquant.analyses.glioma.study import anchor_of
 from petquant.analyses.glioma.vois import REFERENCE_COLOUR, TUMOUR_COLOUR
 from petquant.api import glioma
-from petquant.errors import InputError, NeedsInput, naming
+from petquant.errors import InputError, naming
 from petquant.files import StrPath
 from petquant.imaging.brain import Brain
 from petquant.imaging.dynamic_io import read_frames
 from petquant.imaging.head import Head
 from petquant.imaging.pet import Pet
 from petquant.imaging.registration import Registration, register
-from petquant.imaging.voi import Region
 from petquant.scene import pets, segments
 from petquant.scene.geometry import Node
-from petquant.scene.segments import Role
-from petquant.scene.volumes import volume_from_node
+from petquant.scene.segments import Role, painted_region
+from petquant.scene.volumes import ancestor, hierarchy_item, volume_from_node
 
 TUMOUR = Role("Tumour", "Tumour", TUMOUR_COLOUR)
 REFERENCE = Role("HealthyBrain", "Reference", REFERENCE_COLOUR)
@@ -43,8 +42,7 @@ class GliomaLogic:
 
     def load_pet(self, path: StrPath, **options: Any) -> Node:
         """The options are those of `read_dynamic_pet`. Returns the volume that shows the selected frame."""
-        with naming(path):
-            return self.add_pet(read_frames(Path(path), **options), Path(path).name.split(".")[0])
+        return self.add_pet(*read_named(path, **options))
 
     def add_pet(self, frames: Sequence[Pet], name: str) -> Node:
         if len(frames) > 1:
@@ -73,7 +71,7 @@ class GliomaLogic:
             raise InputError(f"An image is one of {', '.join(IMAGES)}, not {min(unknown)}.")
         if len(set(images.values())) < len(images):
             raise InputError("One volume is chosen as two of the images.")
-        if len(set(map(placement.patient_of, images.values())) - {0}) > 1:
+        if len({ancestor(volume, "Patient") for volume in images.values()} - {0}) > 1:
             raise InputError("These images belong to different patients. If not, join them in the Data module.")
         heads = {key: self.head(key, volume) for key, volume in images.items()}
         with naming(IMAGES[anchor]):
@@ -103,8 +101,8 @@ class GliomaLogic:
 
     def add_corrected(self, pet: Node, corrected: glioma.DynamicPet) -> Node:
         volume = self.add_pet(corrected.frames, f"{pet.GetName()} motion-corrected")
-        hierarchy = self.scene.GetSubjectHierarchyNode()
-        if (source := hierarchy.GetItemByDataNode(pet)) and (item := hierarchy.GetItemByDataNode(volume)):
+        (hierarchy, source), (_, item) = map(hierarchy_item, (pet, volume))
+        if source and item:
             hierarchy.SetItemParent(item, hierarchy.GetItemParent(source))
         return volume
 
@@ -118,22 +116,24 @@ class GliomaLogic:
         settings: glioma.GliomaSettings | None = None,
     ) -> api.Result:
         study = self.study(images)
-        lesion = _painted(images, segmentation, TUMOUR, tumour, "Paint the tumour.")
-        healthy = _painted(images, segmentation, REFERENCE, reference, "Paint the reference, or mirror the tumour.")
+        lesion = painted_region(segmentation, TUMOUR, _canvas(images), tumour, "Paint the tumour.")
+        healthy = painted_region(
+            segmentation, REFERENCE, _canvas(images), reference, "Paint the reference, or mirror the tumour."
+        )
         return glioma.measure_glioma(study, lesion, healthy, model, settings)
 
     def mirror(self, images: Images, segmentation: Node, tumour: str | None = None) -> str:
         """Make the reference from the tumour, and return its ID. One painted earlier is hidden, not lost."""
-        lesion = _painted(images, segmentation, TUMOUR, tumour, "Paint the tumour first.")
+        lesion = painted_region(segmentation, TUMOUR, _canvas(images), tumour, "Paint the tumour first.")
         mirrored = glioma.mirrored_reference(self.study(images), lesion)
-        return segments.take_role(segmentation, REFERENCE, mirrored, images[anchor_of(images)])
+        return segments.take_role(segmentation, REFERENCE, mirrored, _canvas(images))
 
     def grow(self, images: Images, segmentation: Node, settings: glioma.GliomaSettings | None = None) -> str:
         """Grow the tumour on the PET, and return its ID. The seed is only hidden. A missing reference is made."""
-        seed = _painted(images, segmentation, TUMOUR, None, "Paint a seed in the tumour first.")
-        reference = segments.role_region(segmentation, REFERENCE, images[anchor_of(images)])
+        seed = painted_region(segmentation, TUMOUR, _canvas(images), None, "Paint a seed in the tumour first.")
+        reference = segments.role_region(segmentation, REFERENCE, _canvas(images))
         grown = glioma.grow_tumour(self.study(images), seed, reference, settings)
-        segment_id = segments.take_role(segmentation, TUMOUR, grown, images[anchor_of(images)])
+        segment_id = segments.take_role(segmentation, TUMOUR, grown, _canvas(images))
         if reference is None:
             self.mirror(images, segmentation)
         return segment_id
@@ -148,7 +148,11 @@ class GliomaLogic:
         return self._kept[key][1]
 
 
-def _painted(images: Images, segmentation: Node | None, role: Role, segment: str | None, request: str) -> Region:
-    if (region := segments.role_region(segmentation, role, images[anchor_of(images)], segment)) is None:
-        raise NeedsInput(request)
-    return region
+def _canvas(images: Images) -> Node:
+    return images[anchor_of(images)]
+
+
+def read_named(path: StrPath, **options: Any) -> tuple[list[Pet], str]:
+    """A dynamic PET's frames, and a name for its node."""
+    with naming(path):
+        return read_frames(Path(path), **options), Path(path).name.split(".")[0]

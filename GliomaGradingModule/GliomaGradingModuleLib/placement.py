@@ -3,14 +3,12 @@
 from dataclasses import replace
 
 import numpy as np
-import slicer
-import vtk
 
 from petquant.errors import InputError
 from petquant.files import Format
 from petquant.imaging.mask import Mask
 from petquant.imaging.registration import Registration, is_rigid
-from petquant.scene.geometry import FLIP, Node, grid_of, transform_between
+from petquant.scene.geometry import FLIP, Node, grid_of, transform_between, vtk_matrix
 from petquant.scene.regions import moved
 
 REGISTRATION_FORMAT = Format("petquant-registration", 1)
@@ -54,9 +52,7 @@ def place(volume: Node, t2: Node, found: Registration) -> Node:
     scene = volume.GetScene()
     name = scene.GenerateUniqueName(f"{volume.GetName()} to T2")
     node = own_transform(volume, t2) or scene.AddNewNodeByClass("vtkMRMLLinearTransformNode", name)
-    matrix = vtk.vtkMatrix4x4()
-    matrix.DeepCopy((FLIP @ found.matrix @ FLIP).ravel().tolist())
-    node.SetMatrixTransformToParent(matrix)
+    node.SetMatrixTransformToParent(vtk_matrix(FLIP @ found.matrix @ FLIP))
     node.SetAndObserveTransformNodeID(t2.GetTransformNodeID())
     node.SetNodeReferenceID(_FIXED, t2.GetID())
     node.SetNodeReferenceID(_MOVING, volume.GetID())
@@ -64,11 +60,3 @@ def place(volume: Node, t2: Node, found: Registration) -> Node:
     node.SetAttribute(_RECORD, REGISTRATION_FORMAT.dumps(record, indent=None))
     volume.SetAndObserveTransformNodeID(node.GetID())
     return node
-
-
-def patient_of(volume: Node) -> int:
-    """Its item in the subject hierarchy; 0 if it was not loaded from DICOM."""
-    hierarchy = volume.GetScene().GetSubjectHierarchyNode()
-    level = slicer.vtkMRMLSubjectHierarchyConstants.GetDICOMLevelPatient()
-    item = hierarchy.GetItemByDataNode(volume)
-    return int(hierarchy.GetItemAncestorAtLevel(item, level)) if item else 0

@@ -14,8 +14,9 @@ from petquant.imaging.image_files import write_image_file
 from petquant.imaging.registration import Registration
 from petquant.scene import pets
 from petquant.scene.geometry import Node
-from petquant.ui.feedback import confirm, reporting_errors, show_error, wait_for
+from petquant.ui.feedback import confirm, fill_combo, reporting_errors, show_error, wait_for
 from petquant.ui.views import show_fused
+from petquant.ui.waiting import while_waiting
 
 if TYPE_CHECKING:
     from GliomaGradingModuleLib.widget import GliomaPanel
@@ -38,13 +39,8 @@ class RegistrationControls:
 
     def update(self) -> None:
         ui, moving, pet = self._ui, self._moving, self._panel.pet
-        chosen = ui.checkCombo.currentData or "pet"
         items = [(f"{IMAGES[key]}: {self._state(volume)}", key) for key, volume in moving.items()]
-        if items != [(ui.checkCombo.itemText(n), ui.checkCombo.itemData(n)) for n in range(ui.checkCombo.count)]:
-            ui.checkCombo.clear()
-            for text, key in items:
-                ui.checkCombo.addItem(text, key)
-            ui.checkCombo.currentIndex = max(ui.checkCombo.findData(chosen), 0)
+        fill_combo(ui.checkCombo, items, ui.checkCombo.currentData or "pet")
         nothing = "" if moving else "Choose a T2 and another image first."
         wait_for(
             ui.registerButton, nothing, "Register each image that needs it to the T2, or else the one below again."
@@ -101,11 +97,9 @@ class RegistrationControls:
             if panel.job.running:
                 return
             pet = panel.need_pet()
-            scan, (source, target) = (
-                panel.logic.scan(pet),
-                (panel.job.folder / f"{n}.nrrd" for n in ("pet", "corrected")),
-            )
-            api.write_suv(scan.frames, source, overwrite=True)
+            scan = panel.logic.scan(pet)
+            source, target = panel.job.folder / "pet.nrrd", panel.job.folder / "corrected.nrrd"
+            while_waiting("Preparing the frames", api.write_suv, scan.frames, source, overwrite=True)
 
             def done(_: bytes) -> None:
                 if panel.pet is pet and panel.logic.scan(pet) is scan:

@@ -3,13 +3,12 @@
 from dataclasses import replace
 from typing import Annotated, Any
 
-import qt
 import slicer
 from slicer import vtkMRMLScalarVolumeNode, vtkMRMLSegmentationNode
 from slicer.parameterNodeWrapper import WithinRange, parameterNodeWrapper
 
 from GliomaGradingModuleLib.cohort_controls import CohortControls
-from GliomaGradingModuleLib.logic import REFERENCE, TUMOUR, GliomaLogic
+from GliomaGradingModuleLib.logic import REFERENCE, TUMOUR, GliomaLogic, read_named
 from GliomaGradingModuleLib.placement import NOT_REGISTERED, own_transform
 from GliomaGradingModuleLib.registration_controls import RegistrationControls
 from GliomaGradingModuleLib.selection import best_images
@@ -20,9 +19,12 @@ from petquant.errors import InputError, NeedsInput
 from petquant.result import Finding, Result
 from petquant.scene import pets
 from petquant.scene.geometry import Node, nodes_of_class
+from petquant.ui.dialogs import ask_for_file
 from petquant.ui.feedback import reporting_errors, wait_for
 from petquant.ui.panel import VOLUME_EVENTS, Panel
 from petquant.ui.role_row import RoleRow
+from petquant.ui.waiting import while_waiting
+from petquant.ui.worker import JobBar
 
 _OTHER_IMAGES = [key for key in IMAGES if key != "pet"]
 
@@ -47,6 +49,7 @@ class GliomaPanel(Panel):
         super().__init__(host)
         self.logic, ui = GliomaLogic(), self.ui
         self._seen: set[str] | None = None
+        self.job = self.place("job", JobBar())
         self._tumour = RoleRow(self, TUMOUR, ui.tumourCombo, ui.tumourButton)
         self._reference = RoleRow(self, REFERENCE, ui.referenceCombo, ui.referenceButton)
         self._registration, self.cohort = RegistrationControls(self), CohortControls(self)
@@ -102,11 +105,8 @@ class GliomaPanel(Panel):
     def forget_scene(self, *_: Any) -> None:
         super().forget_scene()
         self._seen = None
+        self.job.cancel()
         self.logic.forget()
-
-    def close(self) -> None:
-        super().close()
-        self.cohort.training.close()
 
     def analyse(self) -> Result:
         study = self.study()
@@ -145,10 +145,9 @@ class GliomaPanel(Panel):
             pets.state_schedule(self.pet, self.ui.scheduleEdit.text)
 
     def _load_pet(self) -> None:
-        kinds = "NIfTI with a sidecar (*.nii *.nii.gz);;All files (*)"
-        if path := qt.QFileDialog.getOpenFileName(slicer.util.mainWindow(), "Load a dynamic PET", "", kinds):
+        if path := ask_for_file("Load a dynamic PET", "NIfTI with a sidecar (*.nii *.nii.gz)"):
             with reporting_errors():
-                self.parameters.pet = self.logic.load_pet(path)
+                self.parameters.pet = self.logic.add_pet(*while_waiting("Reading the PET", read_named, path))
 
     def _grow(self) -> None:
         with reporting_errors():

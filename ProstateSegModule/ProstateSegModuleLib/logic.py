@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from petquant.analyses.prostate.uptake import GLAND_COLOUR, ProstateSettings, prostate_uptake
-from petquant.errors import NeedsInput
 from petquant.files import StrPath
 from petquant.imaging.voi import Region
 from petquant.result import Result
@@ -53,8 +52,9 @@ class ProstateLogic:
         """Give a segment by its name or ID, or leave it out to use the one that the panel uses."""
         image = pets.pet_from_node(pet)
         segment_id = segments.chosen_segment(segmentation, GLAND, segment)
-        if not (segment_id and (gland := segments.role_region(segmentation, GLAND, pet, segment_id))):
-            raise NeedsInput("Segment the prostate, paint it, or load its mask.")
+        request = "Segment the prostate, paint it, or load its mask."
+        gland = segments.painted_region(segmentation, GLAND, pet, segment_id, request)
+        assert segment_id
         origin = origin_of(segmentation, segment_id)
         anatomy = ct_from_node(ct, seen_from=pet) if ct else None
         return prostate_uptake(image, gland, anatomy, settings, provenance=origin.provenance, findings=origin.findings)

@@ -1,5 +1,6 @@
 """The Prostate uptake panel."""
 
+from functools import partial
 from typing import Any
 
 import slicer
@@ -13,13 +14,14 @@ from petquant.scene.cts import best_ct
 from petquant.scene.geometry import Node, nodes_of_class
 from petquant.scene.highlight import Highlight
 from petquant.segmentation.organs import Segmented
+from petquant.ui.dialogs import ask_for_mask
 from petquant.ui.feedback import answering_questions, reporting_errors, wait_for
-from petquant.ui.masks import ask_for_mask
 from petquant.ui.panel import VOLUME_EVENTS, Panel
 from petquant.ui.pet_inputs import typed_number
 from petquant.ui.role_row import RoleRow
 from petquant.ui.segment_row import SegmentRow
 from petquant.ui.views import look_at, show_fused
+from petquant.ui.waiting import while_waiting
 from ProstateSegModuleLib.cohort_tools import CohortTools
 from ProstateSegModuleLib.logic import GLAND, ProstateLogic
 
@@ -43,7 +45,7 @@ class ProstatePanel(Panel):
         ui = self.ui
         self._gland = RoleRow(self, GLAND, ui.glandCombo, ui.glandButton, "Not outlined yet")
         self.segmenter, self.cohort = SegmentRow("prostate", self._segment), CohortTools(ui.cohortTabs)
-        self.form.findChild("QLayout", "segmentLayout").addWidget(self.segmenter.widget)
+        self.place("segment", self.segmenter)
         ui.cutEdit.placeholderText = f"{CHOLINE_CUT}, for F-18 choline"
         ui.loadButton.connect("clicked()", self._load_mask)
 
@@ -73,7 +75,7 @@ class ProstatePanel(Panel):
 
     def close(self) -> None:
         super().close()
-        self.segmenter.close()
+        self.highlight.remove()
         self.cohort.close()
 
     def analyse(self) -> Result:
@@ -105,7 +107,8 @@ class ProstatePanel(Panel):
     def _load_mask(self) -> None:
         if path := ask_for_mask("Load the gland's mask"):
             with reporting_errors(wait_cursor=False):
-                if gland := answering_questions(lambda **answers: read_mask(path, usual="prostate", **answers)):
+                read = partial(while_waiting, "Reading the mask", read_mask, path, usual="prostate")
+                if gland := answering_questions(read):
                     self.parameters.segmentation = self.logic.set_gland(self.need_pet(), gland, self.segmentation)
                     if len(extent := gland.extent()):
                         look_at(self.pet, extent.mean(axis=0))

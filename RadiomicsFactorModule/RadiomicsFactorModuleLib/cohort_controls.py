@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING
 import slicer
 
 from petquant.api import radiomics
-from petquant.ui.export import ask_where_to_save
+from petquant.ui.dialogs import ask_where_to_save
 from petquant.ui.feedback import reporting_errors, wait_for
-from petquant.ui.tables import can_read
 
 if TYPE_CHECKING:
     from RadiomicsFactorModuleLib.widget import RadiomicsPanel
@@ -43,7 +42,7 @@ class CohortControls:
         if not Path(ui.tableEdit.text).is_absolute():
             self._choose_table()
         table, label, lesion = Path(ui.tableEdit.text), ui.classCombo.currentText.strip(), self._panel.refresh()
-        if lesion is None or not table.is_absolute() or not can_read(str(table)):
+        if lesion is None or not table.is_absolute():
             return
         with reporting_errors():
             case = radiomics.add_lesion(table, lesion, label, patient=ui.patientEdit.text)
@@ -52,4 +51,5 @@ class CohortControls:
                 ui.classCombo.addItem(label)
             ui.classCombo.setEditText("")  # so that the next lesion never takes this one's class unnoticed
             ui.addedLabel.text = f"Added as {case}. Note that name: the table holds no other."
-            self._panel.models.table_changed(table)
+            if self._panel.models.tool.table is None:
+                self._panel.models.tool.open_table(table)

@@ -28,7 +28,7 @@ class CtControls:
         self._known_ids: set[str] = set()
         self._observers = VTKObservationMixin()  # apart from the panel's, which may be on the same nodes
         self.painter = Painter(panel.brush_mm, panel.schedule)
-        panel.form.findChild("QLayout", "ctBrushLayout").addWidget(self.painter.widget)
+        panel.place("ctBrush", self.painter)
         self._row = RoleRow(cast(Panel, self), CT_LESION, ui.ctLesionCombo, ui.ctLesionButton, "The PET's outline")
         for button in (ui.ctLesionButton, ui.copyButton):
             button.connect("pressed()", panel.painter.stop)

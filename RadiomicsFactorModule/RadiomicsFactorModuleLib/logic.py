@@ -14,7 +14,7 @@ from petquant.scene import pets, segments
 from petquant.scene.cts import ct_from_node
 from petquant.scene.geometry import Node, grid_of, point_in
 from petquant.scene.regions import roi_region, segment_region
-from petquant.scene.segments import Role, role_region
+from petquant.scene.segments import Role, painted_region, role_region
 
 LESION = Role("RadiomicsLesion", "Lesion", nth_colour(0))
 BACKGROUND = Role("RadiomicsBackground", "Background", nth_colour(1))
@@ -79,9 +79,8 @@ class RadiomicsLogic:
         outline: radiomics.Delineation | None = None,
     ) -> Result:
         """The paper's features. `outline` is what the method of that name gave, and adds its threshold to them."""
-        image, region = pets.pet_from_node(pet), outline or role_region(segmentation, LESION, pet, lesion)
-        if region is None:
-            raise NeedsInput(_NOTHING_YET)
+        image = pets.pet_from_node(pet)
+        region = outline or painted_region(segmentation, LESION, pet, lesion, _NOTHING_YET)
         if ct is None:
             return radiomics.analyse_lesion(image, region)
         volume, own = ct_from_node(ct), role_region(ct_segmentation, CT_LESION, ct, ct_lesion)
@@ -92,9 +91,7 @@ class RadiomicsLogic:
 
     def copy_to_ct(self, segmentation: Node | None, ct: Node, ct_segmentation: Node) -> str:
         """Make the CT lesion from the PET's, on the CT's voxels, and return its ID."""
-        region = role_region(segmentation, LESION, ct)
-        if region is None:
-            raise NeedsInput(_NOTHING_YET)
+        region = painted_region(segmentation, LESION, ct, None, _NOTHING_YET)
         copy = replace(region, name=CT_LESION.name, colour=CT_LESION.colour)
         return segments.take_role(ct_segmentation, CT_LESION, copy, ct)
 

@@ -1,6 +1,7 @@
 """The panel's controls for fitting a model, and for classifying the lesion with one."""
 
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,7 +11,7 @@ from petquant.analyses.radiomics.prediction import clinical_values
 from petquant.api import InputError, Result, radiomics
 from petquant.result import Finding
 from petquant.ui.cohort_tool import CohortTool, ColumnChoice
-from petquant.ui.export import ask_where_to_save
+from petquant.ui.dialogs import ask_for_file, ask_where_to_save
 from petquant.ui.feedback import reporting_errors
 
 if TYPE_CHECKING:
@@ -35,6 +36,9 @@ _MODELS = {
 }
 
 
+_parse = lru_cache(maxsize=1)(radiomics.FittedModel.from_json)
+
+
 class ModelControls:
     def __init__(self, panel: "RadiomicsPanel") -> None:
         self._panel, ui = panel, panel.ui
@@ -57,7 +61,7 @@ class ModelControls:
         self.tool.form.addRow("Model:", self.use_combo)
         self.tool.form.addRow("Folds:", self.folds)
         self.tool.export.widget.layout().addWidget(self.save_button)
-        panel.form.findChild("QLayout", "modelLayout").addWidget(self.tool.widget)
+        panel.place("model", self.tool)
         self.use_combo.connect("activated(int)", self.tool.clear)
         self.folds.connect("valueChanged(int)", self.tool.clear)
         self.save_button.connect("clicked()", self._save)
@@ -67,7 +71,7 @@ class ModelControls:
 
     @property
     def model(self) -> radiomics.FittedModel | None:
-        return radiomics.FittedModel.from_json(self._in_use) if self._in_use else None
+        return _parse(self._in_use) if self._in_use else None
 
     def follow_scene(self, restored: bool) -> None:
         """A saved scene keeps the model that it was analysed with."""
@@ -99,12 +103,6 @@ class ModelControls:
         if not ui.clinicalEdit.modified:
             ui.clinicalEdit.text = self._panel.parameters.clinical or blank
 
-    def table_changed(self, table: Path) -> None:
-        if self.tool.table is None:
-            self.tool.open_table(table)
-        elif self.tool.table == table.resolve():
-            self.tool.clear()
-
     def _arguments(self) -> list[object]:
         key = list(_MODELS)[self.use_combo.currentIndex]
         self._scratch = self.tool.job.folder / "model.json"
@@ -120,7 +118,7 @@ class ModelControls:
                 self._use(self._fitted)
 
     def _open(self) -> None:
-        if path := qt.QFileDialog.getOpenFileName(self._panel.form, "Classify with a model", "", "Models (*.json)"):
+        if path := ask_for_file("Classify with a model", "Models (*.json)"):
             with reporting_errors():
                 self._use(radiomics.load_model(path))
 

@@ -91,11 +91,6 @@ class RadiomicsPanel(Panel):
         super().exit()
         self.ct.painter.stop()
 
-    def close(self) -> None:
-        super().close()
-        self.ct.painter.close()
-        self.models.tool.close()
-
     def analyse(self) -> Result:
         self._following = False
         pet, parameters, outline = self.need_pet(), self.parameters, None

@@ -13,12 +13,12 @@ from petquant.batch.folder import INDEX
 from petquant.batch.manifest import commands_of, read_manifest
 from petquant.cli.main import build_parser
 from petquant.result import Finding, Result
-from petquant.ui.export import ask_where_to_save
+from petquant.ui.dialogs import ask_for_folder, ask_for_table, ask_where_to_save
 from petquant.ui.feedback import reporting_errors, wait_for
 from petquant.ui.packages import ensure_packages
 from petquant.ui.packages import ensure_torch as ensure_torch
+from petquant.ui.panel import Panel
 from petquant.ui.result_card import ResultCard
-from petquant.ui.tables import ask_for_table
 from petquant.ui.worker import JobBar
 from SlicerPETQuantLib.logic import database_files
 
@@ -26,16 +26,14 @@ _PACKAGES = ("filelock", "joblib", "psutil")
 
 
 class BatchControls:
-    """It has a job of its own, as a run has nothing to do with the scene and goes on when that is closed."""
+    """A run has nothing to do with the scene, and goes on when that is closed."""
 
-    def __init__(self, form: Any, ui: Any) -> None:
-        self._form, self._ui = form, ui
+    def __init__(self, panel: Panel) -> None:
+        self._ui = ui = panel.ui
         self.manifest: Path | None = None
         self.output: Path | None = None
         self.result: Result | None = None
-        self.job, self.card = JobBar(), ResultCard()
-        for part in (self.job, self.card):
-            form.findChild("QLayout", "batchResultLayout").addWidget(part.widget)
+        self.job, self.card = panel.place("batchResult", JobBar()), panel.place("batchResult", ResultCard())
         ui.draftAnalysisCombo.addItems([name for name, c in commands_of(build_parser).items() if "pet" in c.columns])
         actions = {
             ui.draftFolderButton: self._draft_from_folder,
@@ -57,8 +55,6 @@ class BatchControls:
 
     def close(self) -> None:
         self._until_idle.disconnect("timeout()")
-        self.job.close()
-        self.card.close()
 
     def _act(self, action: Callable[[], None]) -> None:
         with reporting_errors(wait_cursor=False):
@@ -88,14 +84,14 @@ class BatchControls:
 
     def _choose_manifest(self) -> None:
         if path := ask_for_table("Choose a manifest"):
-            self._use(Path(path))
+            self._use(path)
 
     def _choose_output(self) -> None:
-        if path := qt.QFileDialog.getExistingDirectory(self._form, "Choose a folder for the results"):
-            self.output, self.result = Path(path), None
+        if path := ask_for_folder("Choose a folder for the results"):
+            self.output, self.result = path, None
 
     def _draft_from_folder(self) -> None:
-        if folder := qt.QFileDialog.getExistingDirectory(self._form, "Choose a folder of DICOM"):
+        if folder := ask_for_folder("Choose a folder of DICOM"):
             self._draft([folder])
 
     def _draft_from_database(self) -> None:

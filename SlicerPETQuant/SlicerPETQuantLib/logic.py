@@ -41,7 +41,9 @@ class MeasureLogic:
 
     def import_vois(self, pet: Node, path: StrPath, segmentation: Node | None = None) -> Node:
         """Add the VOIs of a mask file to the segmentation, or to a new one, on the PET's grid."""
-        regions = api.read_masks(path)
+        return self.add_vois(pet, api.read_masks(path), segmentation)
+
+    def add_vois(self, pet: Node, regions: Sequence[Region], segmentation: Node | None = None) -> Node:
         segmentation = segmentation or segments.new_segmentation(pet)
         for region in regions:
             segments.add_segment(segmentation, region, pet)

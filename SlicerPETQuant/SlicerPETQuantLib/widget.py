@@ -15,12 +15,14 @@ from petquant.imaging.thresholds import Method
 from petquant.imaging.units import SUV_KINDS
 from petquant.scene import segments
 from petquant.scene.geometry import Node
+from petquant.ui.dialogs import ask_for_mask
 from petquant.ui.feedback import reporting_errors, wait_for
-from petquant.ui.masks import ask_for_mask
 from petquant.ui.packages import ensure_packages
 from petquant.ui.painter import list_segments
 from petquant.ui.panel import Panel
 from petquant.ui.views import show_volume
+from petquant.ui.waiting import while_waiting
+from petquant.ui.worker import JobBar
 from SlicerPETQuantLib.batch_controls import BatchControls
 from SlicerPETQuantLib.logic import MeasureLogic
 
@@ -67,7 +69,7 @@ class MeasurePanel(Panel):
         ui.liverClickButton.connect("clicked()", self._pick_liver)
         ui.liverInsideButton.connect("clicked()", lambda: self._add_liver(self._selected))
         ui.demoButton.connect("clicked()", self._run_demo)
-        self.batch = BatchControls(self.form, ui)
+        self.job, self.batch = self.place("job", JobBar()), BatchControls(self)
 
     def close(self) -> None:
         super().close()
@@ -130,7 +132,8 @@ class MeasurePanel(Panel):
     def _import_vois(self) -> None:
         if path := ask_for_mask("Import a label map, .seg.nrrd, DICOM SEG or RTSTRUCT"):
             with reporting_errors():
-                self.parameters.segmentation = self.logic.import_vois(self.pet, path, self.segmentation)
+                regions = while_waiting("Reading the mask", api.read_masks, path)
+                self.parameters.segmentation = self.logic.add_vois(self.pet, regions, self.segmentation)
 
     def _threshold(self) -> None:
         ui, parameters = self.ui, self.parameters

@@ -1,5 +1,6 @@
-"""The panels' refresh after a stroke. Run by suv.py and interfaces.py, inside desktop Slicer."""
+"""The panels' refresh after a stroke, and their tools. Run inside desktop Slicer."""
 
+import json
 import time
 from functools import partial
 
@@ -8,11 +9,14 @@ import slicer
 import user
 
 from benchmarks.timing import medians, row
+from BowelHistogramModuleLib import visits
+from BowelHistogramModuleLib.logic import BOWEL
 from ExtravasationModuleLib.logic import INJECTION, REFERENCE
 from petquant import api
 from petquant.phantoms import body
 from petquant.scene import pets, segments
 from petquant.scene.geometry import grid_of, voxels
+from petquant.ui.cohort_tool import CohortTool
 
 
 def stroke_on(segmentation, segment_id):
@@ -87,3 +91,55 @@ def every_panel():
             assert panel.result
             print(f"| {folder.name} | {use.module} | {1000 * times[0]:.0f} ms | {1000 * times[1]:.0f} ms |", flush=True)
             slicer.mrmlScene.RemoveNode(vois)
+
+
+def timed_row(name, action):
+    """Its seconds, and the longest for which the window did not answer."""
+    start = time.perf_counter()
+    with user.watching_the_window() as pauses:
+        action()
+    print(f"| {name} | {time.perf_counter() - start:.1f} s | {max(pauses):.2f} s |", flush=True)
+
+
+def run_tool(arguments):
+    tool = CohortTool(arguments, "Run", columns=None)
+    tool.widget.show()
+    tool.run_button.click()
+    user.wait_until(lambda: not tool.job.running, 500)
+    assert tool.result, user.read_message()
+    tool.widget.hide()
+    tool.close()
+
+
+def every_tool():
+    """From the button to the result on its card."""
+    user.open_panel("SlicerPETQuant")
+    for name, arguments in json.loads((user.home() / "jobs.json").read_text()):
+        timed_row(name, partial(run_tool, arguments))
+    for folder in sorted(user.home().glob("suv-*")):
+        timed_row(f"{folder.name}, imported and loaded", partial(user.load_from_browser, folder / "pet"))
+    panel = user.open_panel("ExtravasationModule")
+    for folder in sorted(user.home().glob("detector-*")):
+        slicer.mrmlScene.Clear()
+        timed_row(folder.name, partial(screen, panel, folder / "curves.csv"))
+    panel = user.open_panel("BowelHistogramModule")
+    for folder in sorted(user.home().glob("compare-*")):
+        slicer.mrmlScene.Clear()
+        timed_row(f"{folder.name}, loaded and compared", partial(compare_visits, panel, folder))
+        vois = panel.segmentation
+        stroke = stroke_on(vois, segments.segment_with_role(vois, BOWEL))
+        (seconds,) = medians(panel.refresh, rounds=3, clock=time.perf_counter, before=stroke)
+        print(f"| {folder.name}, after a stroke in the whole bowel | {seconds:.2f} s | |", flush=True)
+
+
+def screen(panel, path):
+    panel.logic.set_detector_inputs(panel.logic.load_curves(path), dose_mbq=320, scan_start_min=60, decay="raw")
+    assert panel.refresh()
+
+
+def compare_visits(panel, folder):
+    scans = [slicer.util.loadVolume(str(folder / name)) for name in ("before.nii", "after.nii")]
+    for scan in scans:
+        panel.logic.import_mask(scan, folder / "bowel.seg.nrrd")
+    visits.join(*scans)
+    assert panel.refresh()["flagged"]

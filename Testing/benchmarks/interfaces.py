@@ -9,11 +9,10 @@ sys.path[:0] = [str(Path(__file__).parents[1])]
 
 import numpy as np
 
-from benchmarks.timing import command
+from benchmarks.timing import command, rows_from_slicer
 from petquant.imaging.grid import Grid
 from petquant.imaging.pet import Pet
 from petquant.phantoms import body
-from support.desktop import run_in_slicer
 from support.uses import USES, write_files
 
 SIZES = {"Usual": (244, 111, 167), "Ten times": (533, 242, 364), "Total body": (650, 440, 440)}
@@ -40,10 +39,7 @@ def main(scratch):
             f"| batch of all six | {command('batch', 'manifest.csv', '-o', 'run', '--workers', 1, rounds=0)} |",
             flush=True,
         )
-    if os.environ.get("SLICER_EXECUTABLE"):
-        _, output = run_in_slicer("import user; user.run('benchmarks.in_slicer', 'every_panel')", scratch)
-        rows = [line for line in output.splitlines() if line.startswith("| ")]
-        print("\n".join(rows) if "SCENARIO PASSED" in output else output)
+    print(*rows_from_slicer("every_panel", scratch), sep="\n")
 
 
 if __name__ == "__main__":

@@ -1,13 +1,8 @@
-"""Prints the radiomics rows of docs/benchmarks.md, for the peers that are installed.
-
-PyRadiomics needs Python 3.11 (see .ci/pyradiomics) and Pictologics 3.12, so run it once in each. The factor model's
-rows need scikit-learn and the public test data. A file named radiomics.py would hide PyRadiomics.
-"""
+"""The radiomics rows, for the peer that is named. A file named radiomics.py would hide PyRadiomics."""
 
 import os
 import sys
 from functools import partial
-from importlib.util import find_spec
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
@@ -70,9 +65,9 @@ def factor_model(table):
 
 
 if __name__ == "__main__":
-    for name, module, peer in (("PyRadiomics", "radiomics", pyradiomics), ("Pictologics", "pictologics", pictologics)):
-        if find_spec(module):
-            features(name, peer)
-    data = Path(os.environ.get("PETQUANT_TEST_DATA", ROOT.parent / "shared" / "data"))
-    if find_spec("sklearn") and data.is_dir():
+    (peer,) = sys.argv[1:]
+    if peer == "FMradio":
+        data = Path(os.environ.get("PETQUANT_TEST_DATA", ROOT.parent / "shared" / "data"))
         factor_model(data / "factor_model" / "a_40x105" / "input.csv")
+    else:
+        features(peer, {"PyRadiomics": pyradiomics, "Pictologics": pictologics}[peer])

@@ -1,5 +1,6 @@
 """Timing in turns, so that a slow moment of the machine hits both sides."""
 
+import os
 import statistics
 import subprocess
 import sys
@@ -33,3 +34,15 @@ def command(*arguments, rounds=3):
         peak_kb = int(subprocess.check_output(line))
         times.append(time.perf_counter() - start)
     return f"{statistics.median(times[1:] or times):.2f} s, {peak_kb / 1024:.0f} MB"
+
+
+def rows_from_slicer(function, home, **variables):
+    """The table rows that a function of in_slicer.py prints."""
+    from support.desktop import run_in_slicer
+
+    if not os.environ.get("SLICER_EXECUTABLE"):
+        print("The panels are not timed: set SLICER_EXECUTABLE to desktop Slicer.")
+        return []
+    _, output = run_in_slicer(f"import user; user.run('benchmarks.in_slicer', {function!r})", home, **variables)
+    assert "SCENARIO PASSED" in output, output
+    return [line for line in output.splitlines() if line.startswith("| ")]

@@ -23,6 +23,7 @@ from petquant.scene.volumes import add_volume
 from support import codes
 from support.bowel import COARSE, plain_visit
 from support.images import block
+from support.surfaces import enclosed_voxels
 
 
 @pytest.fixture
@@ -137,14 +138,17 @@ def test_segmenting_keeps_what_was_painted_and_checks_the_ct(logic, model_store)
 def test_the_highlight_is_the_top_twentieth_and_is_not_saved(logic):
     pet, highlight = add(logic), Highlight(logic.scene, "Hot")
     measured = logic.measured(pet, BowelSettings(), None)
+
+    def shown():
+        return [enclosed_voxels(model, pet) for model in highlight.models]
+
     highlight.show(pet, measured.hot.region, [measured.bowel.region])
-    assert [mask.array.sum() for mask in segment_masks(highlight.node)] == [50, 1000]
-    assert highlight.node.GetSegmentation().ContainsRepresentation("Closed surface")
-    assert not highlight.node.GetSaveWithScene()
+    assert shown() == [50, 1000]
+    assert not any(model.GetSaveWithScene() for model in highlight.models)
     highlight.hide()
-    assert not highlight.node.GetDisplayNode().GetVisibility()
+    assert shown() == [0, 0]
     highlight.show(pet, measured.bowel.region)
-    assert [mask.array.sum() for mask in segment_masks(highlight.node)] == [1000, 0]
-    surface = highlight.node.GetSegmentation().GetNthSegment(0).GetRepresentation("Closed surface")
-    assert surface.GetBounds()[4:] == pytest.approx((12, 92))
-    assert highlight.node.GetDisplayNode().GetVisibility()
+    assert shown() == [1000, 0]
+    assert highlight.models[0].GetPolyData().GetBounds()[4:] == pytest.approx((12, 92))
+    highlight.remove()
+    assert not logic.scene.GetFirstNodeByName("Hot")

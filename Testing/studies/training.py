@@ -9,10 +9,10 @@ from functools import partial
 import numpy as np
 
 from petquant.cli.main import main
+from petquant.imaging.voi import covered_by
 from petquant.phantoms.contoured import simulate_contoured
 from petquant.segmentation import store
 from petquant.segmentation.training.cases import Contoured
-from petquant.segmentation.training.patches import organ_on
 from petquant.segmentation.training.train import evaluate
 
 OPTIONS = {
@@ -24,7 +24,7 @@ UNSEEN_SEEDS = range(101, 106)
 
 def best_threshold_dice(ct, regions):
     """The best of all bands of HU, chosen with the truth in hand."""
-    truth, edges = organ_on(ct.grid, regions), np.arange(-1100, 1100, 2)
+    truth, edges = covered_by(regions, ct.grid), np.arange(-1100, 1100, 2)
     hits, taken = (np.r_[0, np.histogram(values, edges)[0].cumsum()] for values in (ct.array[truth], ct.array))
     return (2 * np.subtract.outer(hits, hits) / (np.abs(np.subtract.outer(taken, taken)) + truth.sum())).max()
 

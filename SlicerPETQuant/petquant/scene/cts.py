@@ -13,7 +13,7 @@ from petquant.imaging.units import Units
 from petquant.imaging.volume import Volume
 from petquant.scene.geometry import Node, transform_between, transform_points
 from petquant.scene.pets import looks_like_pet
-from petquant.scene.volumes import hierarchy_item, modality, volume_from_node
+from petquant.scene.volumes import ancestor, modality, volume_from_node
 
 # Checking a CT reads every voxel, which is too slow to repeat after each stroke. Keyed by the image's change stamp.
 _checked: set[int] = set()
@@ -40,9 +40,10 @@ def best_ct(pet: Node | None, volumes: Sequence[Node]) -> Node | None:
     """The largest CT of the PET's own study. Where no study is named, only the one CT beside the one PET."""
     if pet is None:
         return None
-    others = [volume for volume in volumes if volume is not pet and _study(volume) == _study(pet)]
+    study = ancestor(pet, "Study")
+    others = [volume for volume in volumes if volume is not pet and ancestor(volume, "Study") == study]
     cts = [volume for volume in others if _is_ct(volume)]
-    if not _study(pet) and (len(cts) > 1 or any(map(looks_like_pet, others))):
+    if not study and (len(cts) > 1 or any(map(looks_like_pet, others))):
         return None
     return max(cts, key=lambda ct: ct.GetImageData().GetNumberOfPoints(), default=None)
 
@@ -52,12 +53,6 @@ def _is_ct(volume: Node) -> bool:
         return not volume.IsA("vtkMRMLLabelMapVolumeNode") and min(ct_from_node(volume).grid.shape) > 1
     except InputError:
         return False
-
-
-def _study(volume: Node) -> int:
-    """Its study's item in the scene's hierarchy, or 0."""
-    hierarchy, item = hierarchy_item(volume)
-    return int(item and hierarchy.GetItemAncestorAtLevel(item, "Study"))
 
 
 def _dicom_values(ct: Node, *tags: str) -> list[str]:

@@ -11,10 +11,11 @@ from petquant.reports.dicom import export
 from petquant.reports.dicom.sources import dicom_images, series_uid
 from petquant.result import Result
 
+logging.getLogger("highdicom").setLevel(logging.WARNING)  # Slicer would log its line for every slice
+
 
 def save_dicom(result: Result, path: StrPath, overwrite: bool = False) -> list[Path]:
     """As `petquant.api.save_dicom`, with no need to name the sources."""
-    logging.getLogger("highdicom").setLevel(logging.WARNING)  # Slicer would log its line for every slice
     return export.save_dicom(result, path, source_files(result), overwrite)
 
 

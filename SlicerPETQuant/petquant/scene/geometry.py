@@ -27,10 +27,14 @@ def grid_from_ijk_to_ras(shape: tuple[int, ...], matrix: Any) -> Grid:
     return Grid(shape, FLIP @ matrix_array(matrix)[:, _REVERSED_AXES])
 
 
-def ijk_to_ras(grid: Grid) -> Any:
+def vtk_matrix(array: np.ndarray) -> Any:
     matrix = vtk.vtkMatrix4x4()
-    matrix.DeepCopy((FLIP @ grid.matrix[:, _REVERSED_AXES]).ravel().tolist())
+    matrix.DeepCopy(array.ravel().tolist())
     return matrix
+
+
+def ijk_to_ras(grid: Grid) -> Any:
+    return vtk_matrix(FLIP @ grid.matrix[:, _REVERSED_AXES])
 
 
 def grid_of(volume: Node) -> Grid:

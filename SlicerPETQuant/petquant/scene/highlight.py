@@ -6,81 +6,82 @@ from itertools import zip_longest
 from typing import Any
 
 import numpy as np
-import slicer
+import vtk
 
 from petquant.colours import GUIDE, to_rgb
 from petquant.imaging.grid import Grid
 from petquant.imaging.voi import OutsideImage, Region
 from petquant.scene.geometry import Node, fill_image, grid_of, ijk_to_ras
-from petquant.scene.regions import LABELMAP
 
 _CONTEXT_OPACITY = 0.15
+_CONTEXT_VOXEL_MM = 4  # a faint outline needs no finer, and is redrawn after every stroke
 
 
 class Highlight:
+    """As models, since Slicer logs an error at each change of a segmentation that is hidden from the user."""
+
     def __init__(self, scene: Any, name: str) -> None:
         self._scene, self._name = scene, name
-        self.node: Node | None = None
+        self.models: list[Node] = []
         self._shown: tuple[object, ...] = ()
 
     def show(self, volume: Node, region: Region, context: Sequence[Region] = ()) -> None:
         """The regions are in the volume's coordinates. Those of `context` are faint, and only in 3D."""
-        node, shown = self._ensure_node(), (volume, volume.GetTransformNodeID(), region, *context)
+        if not all(map(self._scene.IsNodePresent, self.models)):
+            self.remove()
+        shown, grid = (volume, volume.GetTransformNodeID(), region, *context), grid_of(volume)
         if shown == self._shown:
             return
-        self._shown, display, segments, grid = shown, node.GetDisplayNode(), node.GetSegmentation(), grid_of(volume)
-        # The segments are refilled, never removed: Slicer logs an error for each that leaves a hidden node.
-        for _ in range(1 + len(context) - segments.GetNumberOfSegments()):
-            self._add_segment(node)
-        node.SetAndObserveTransformNodeID(volume.GetTransformNodeID())
-        node.RemoveClosedSurfaceRepresentation()  # or each segment makes its surface twice
-        for segment_id, each in zip_longest(segments.GetSegmentIDs(), (region, *context)):
-            segment = segments.GetSegment(segment_id)
-            segment.AddRepresentation(LABELMAP, _labelmap(each, grid))  # a new image, as the views share the old
+        self._shown = shown
+        while len(self.models) <= len(context):
+            self.models.append(self._new_model(faint=bool(self.models)))
+        for model, each in zip_longest(self.models, (region, *context)):
             if each:
-                segment.SetName(each.name)
-                segment.SetColor(*to_rgb(each.colour or GUIDE))
-        segments.GetNthSegment(0).GetRepresentation(LABELMAP).Modified()  # redraws the slice views
-        node.CreateClosedSurfaceRepresentation()
-        display.SetVisibility(True)
+                model.SetAndObservePolyData(
+                    _surface(each, grid if each is region else grid.thinned(_CONTEXT_VOXEL_MM)[1])
+                )
+                model.SetAndObserveTransformNodeID(volume.GetTransformNodeID())
+                model.GetDisplayNode().SetColor(*to_rgb(each.colour or GUIDE))
+            model.SetDisplayVisibility(each is not None)
 
     def hide(self) -> None:
-        if self._shown and self.node and self.node.GetDisplayNode():
-            self.node.GetDisplayNode().SetVisibility(False)
+        for model in self.models if self._shown else ():
+            model.SetDisplayVisibility(False)
         self._shown = ()
 
-    def _add_segment(self, node: Node) -> None:
-        segment, segments, display = slicer.vtkSegment(), node.GetSegmentation(), node.GetDisplayNode()
-        segment.AddRepresentation(LABELMAP, slicer.vtkOrientedImageData())
-        segment.SetName(self._name)
-        segments.AddSegment(segment)
-        if segments.GetNumberOfSegments() > 1:
-            segment_id = segments.GetSegmentIdBySegment(segment)
-            display.SetSegmentVisibility2DFill(segment_id, False)
-            display.SetSegmentVisibility2DOutline(segment_id, False)
-            display.SetSegmentOpacity3D(segment_id, _CONTEXT_OPACITY)
+    def remove(self) -> None:
+        for model in filter(self._scene.IsNodePresent, self.models):
+            self._scene.RemoveNode(model)
+        self.models, self._shown = [], ()
 
-    def _ensure_node(self) -> Node:
-        if self.node is None or not self._scene.IsNodePresent(self.node):
-            node = self._scene.CreateNodeByClass("vtkMRMLSegmentationNode")
-            node.UnRegister(None)
-            node.SetName(self._name)
-            node.SetHideFromEditors(True)
-            node.SetSaveWithScene(False)
-            self.node, self._shown = self._scene.AddNode(node), ()
-            node.GetSegmentation().SetConversionParameter("Smoothing factor", "0")  # which would hide single voxels
-            node.CreateDefaultDisplayNodes()
-            node.GetDisplayNode().SetSaveWithScene(False)
-            node.GetDisplayNode().SetPreferredDisplayRepresentationName2D(LABELMAP)
-            node.GetDisplayNode().SetOpacity2DFill(0.35)
-        return self.node
+    def _new_model(self, faint: bool) -> Node:
+        model = self._scene.CreateNodeByClass("vtkMRMLModelNode")
+        model.UnRegister(None)
+        model.SetName(self._name)
+        model.SetHideFromEditors(True)
+        model.SetSaveWithScene(False)
+        model.SetSelectable(False)
+        self._scene.AddNode(model).CreateDefaultDisplayNodes()
+        display = model.GetDisplayNode()
+        display.SetSaveWithScene(False)
+        display.SetOpacity(_CONTEXT_OPACITY if faint else 1)
+        display.SetVisibility2D(not faint)
+        display.SetSliceIntersectionThickness(2)
+        return model
 
 
-def _labelmap(region: Region | None, grid: Grid) -> Any:
-    inside, start = np.zeros((1, 1, 1), bool), (0, 0, 0)
+def _surface(region: Region, grid: Grid) -> Any:
+    """Halfway between the voxels inside and outside, unsmoothed so that a single voxel shows."""
     with suppress(OutsideImage):
-        if region and (voi := region.on(grid)).count:
-            inside, start = voi.inside, tuple(axis.start for axis in voi.box)
-    image = fill_image(slicer.vtkOrientedImageData(), inside.astype(np.uint8), start)
-    image.SetImageToWorldMatrix(ijk_to_ras(grid))
-    return image
+        if (voi := region.on(grid)).count:
+            start, surface = tuple(axis.start - 1 for axis in voi.box), vtk.vtkFlyingEdges3D()
+            surface.SetInputData(fill_image(vtk.vtkImageData(), np.pad(voi.inside, 1).view(np.uint8), start))
+            surface.SetValue(0, 0.5)
+            surface.ComputeScalarsOff()
+            placement, placed = vtk.vtkTransform(), vtk.vtkTransformPolyDataFilter()
+            placement.SetMatrix(ijk_to_ras(grid))
+            placed.SetTransform(placement)
+            placed.SetInputConnection(surface.GetOutputPort())
+            placed.Update()
+            return placed.GetOutput()
+    return vtk.vtkPolyData()

@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 import slicer
 
-from petquant.errors import InputError, naming
+from petquant.errors import InputError
+from petquant.files import read_stored
 from petquant.imaging.dicom.pet_series import PetSeries
 from petquant.imaging.dicom.series import find_series, is_dicom, read_series
 from petquant.imaging.dicom.slices import Slice
@@ -24,8 +25,7 @@ def record_from_files(volume: Node, array: np.ndarray) -> PetRecord | None:
     if files := database_files(volume):
         return _match_series(read_series(files, ("PT",)), volume, array)
     if file and sidecar_path(file).is_file():
-        with naming(sidecar_path(file)):
-            return next((r for r in load_records(sidecar_path(file).read_bytes()) if r.describes(array)), None)
+        return next((r for r in read_stored(sidecar_path(file), load_records) if r.describes(array)), None)
     if file and file.is_file() and is_dicom(file):
         return _match_series(find_series(file, ("PT",)), volume, array)
     return None

@@ -1,14 +1,10 @@
 """Segmenting a CT node in a worker process. torch must never load in Slicer's own, where its libraries clash."""
 
-import subprocess
-import sys
 import tempfile
 from dataclasses import replace
 from pathlib import Path
 from typing import cast
 
-import petquant
-from petquant.errors import InputError
 from petquant.files import StrPath
 from petquant.imaging.image_files import write_image_file
 from petquant.imaging.mask import Mask
@@ -18,6 +14,7 @@ from petquant.scene.cts import ct_from_node
 from petquant.scene.geometry import Node
 from petquant.segmentation.anatomy import organ_named
 from petquant.segmentation.organs import Segmented
+from petquant.worker import run_worker
 
 
 class SegmentCommand:
@@ -51,9 +48,4 @@ def segment_node(ct: Node, organ: str, model: StrPath | None = None, download: b
     """For the console: returns when the worker has finished."""
     with tempfile.TemporaryDirectory(prefix="petquant-") as folder:
         command = SegmentCommand(ct, organ, Path(folder), model, download)
-        arguments = [sys.executable, "-m", "petquant", *map(str, command.arguments), "--json"]
-        run = subprocess.run(arguments, cwd=Path(petquant.__file__).parents[1], capture_output=True)
-        if run.returncode:
-            message = run.stderr.decode(errors="replace").strip().removeprefix("petquant: ")
-            raise InputError(message or "The worker process stopped unexpectedly.")
-        return command.read(run.stdout)
+        return command.read(run_worker(command.arguments))

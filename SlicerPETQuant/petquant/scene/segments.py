@@ -97,6 +97,13 @@ def role_region(segmentation: Node | None, role: Role, volume: Node, segment: st
     return region if region and len(region.extent()) else None
 
 
+def painted_region(segmentation: Node | None, role: Role, volume: Node, segment: str | None, request: str) -> Region:
+    """As `role_region`, for a VOI that is needed. `request` asks the user for it."""
+    if (region := role_region(segmentation, role, volume, segment)) is None:
+        raise NeedsInput(request)
+    return region
+
+
 def assign_role(segmentation: Node, role: Role, segment_id: str | None) -> None:
     segments = segmentation.GetSegmentation()
     while holder := segment_with_role(segmentation, role):

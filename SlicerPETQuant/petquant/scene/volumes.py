@@ -1,7 +1,7 @@
 """CT and MR volume nodes."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import slicer
@@ -63,6 +63,12 @@ def hierarchy_item(volume: Node) -> tuple[Any, int]:
     """The scene's hierarchy, and the volume's item in it or 0."""
     hierarchy = volume.GetScene() and volume.GetScene().GetSubjectHierarchyNode()
     return hierarchy, hierarchy.GetItemByDataNode(volume) if hierarchy else 0
+
+
+def ancestor(volume: Node, level: Literal["Patient", "Study"]) -> int:
+    """The item of its patient or study in the scene's hierarchy, or 0."""
+    hierarchy, item = hierarchy_item(volume)
+    return int(item and hierarchy.GetItemAncestorAtLevel(item, level))
 
 
 def coded(value: str, scheme: str, meaning: str) -> Any:

@@ -1,7 +1,7 @@
 """A cohort tool in a panel: a command that runs in the worker, and its result."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +12,11 @@ from petquant.result import Result
 from petquant.tables.identifiers import is_radiomic
 from petquant.tables.read import read_table
 from petquant.tables.table import name_key
+from petquant.ui.dialogs import ask_for_table
 from petquant.ui.export import ExportButtons
 from petquant.ui.feedback import reporting_errors, wait_for
 from petquant.ui.packages import ensure_packages
 from petquant.ui.result_card import ResultCard
-from petquant.ui.tables import ask_for_table
 from petquant.ui.worker import JobBar
 
 
@@ -49,6 +49,8 @@ class CohortTool:
         self._needs_table, self._choices = columns is not None, columns or ()
         self.table: Path | None = None
         self.result: Result | None = None
+        self._watcher, self._table_changed = qt.QFileSystemWatcher(), False
+        self._watcher.connect("fileChanged(QString)", self._drop_for_changed_table)
         self.widget, self.form = qt.QWidget(), qt.QFormLayout()
         self.form.fieldGrowthPolicy = qt.QFormLayout.AllNonFixedFieldsGrow
         self.table_button, self.run_button = qt.QPushButton("Choose..."), qt.QPushButton(button)
@@ -101,6 +103,7 @@ class CohortTool:
             wait_for(self.run_button, f"Choose the column for {missing[0]} first." if missing else "")
 
     def close(self) -> None:
+        self._watcher.disconnect("fileChanged(QString)")
         self.job.close()
         self.card.close()
 
@@ -113,7 +116,7 @@ class CohortTool:
     def _choose_table(self) -> None:
         if path := ask_for_table("Choose the cohort's table"):
             with reporting_errors():
-                self.open_table(Path(path))
+                self.open_table(path)
 
     def _run(self) -> None:
         with reporting_errors(wait_cursor=False):
@@ -121,10 +124,27 @@ class CohortTool:
                 return
             chosen = [f"{choice.option}={name}" for choice in self._choices for name in self._chosen(choice)]
             self._show(None)
+            self._watch_table()
             self.job.start([*self._command, *([self.table] if self.table else []), *chosen, *more], self._done)
+
+    def _watch_table(self) -> None:
+        """Anew for each run, as a program that saves by replacing the file ends the watch."""
+        for path in self._watcher.files():
+            self._watcher.removePath(path)
+        if self.table:
+            self._watcher.addPath(str(self.table))
+        self._table_changed = False
+
+    def _drop_for_changed_table(self, path: str) -> None:
+        """A run goes on, since it may have taken hours."""
+        if Path(path) == self.table:
+            self._table_changed = True
+            self._show(None)
 
     def _done(self, output: bytes) -> None:
         result = Result.from_json(output)
+        if self._table_changed:
+            result = replace(result, headline=f"Of the table before it was changed. {result.headline}", tone="caution")
         self._show(result)
         if self._on_result:
             self._on_result(result)

@@ -2,35 +2,22 @@
 
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 import qt
 import slicer
 
+from petquant.reports.dicom.export import save_dicom
 from petquant.reports.export import save_result
 from petquant.result import Result
-from petquant.scene.dicom_results import save_dicom, source_files
+from petquant.scene.dicom_results import source_files
+from petquant.ui.dialogs import ask_where_to_save
 from petquant.ui.feedback import reporting_errors, wait_for
 from petquant.ui.packages import ensure_packages
+from petquant.ui.waiting import while_waiting
 
 _KINDS = {".html": "Report", ".csv": "CSV", ".json": "JSON", ".dcm": "DICOM"}
 _DICOM = ".dcm"
 _DICOM_PURPOSE = "The measures as a DICOM report, and the VOIs as DICOM SEG beside it. Both name the patient."
-_LAST_FOLDER = "PETQuant/LastFolder"
-
-
-def ask_where_to_save(title: str, name: str, adding: bool = False) -> Path | None:
-    """The dialog adds the suffix itself, so that its question about overwriting is about the real name."""
-    suffix, folder = Path(name).suffix, slicer.app.userSettings().value(_LAST_FOLDER) or slicer.app.defaultScenePath
-    dialog = qt.QFileDialog(slicer.util.mainWindow(), title, folder, f"*{suffix}")
-    dialog.acceptMode, dialog.defaultSuffix = qt.QFileDialog.AcceptSave, suffix[1:]
-    dialog.setOption(qt.QFileDialog.DontConfirmOverwrite, adding)
-    dialog.selectFile(name)
-    path = Path(dialog.selectedFiles()[0]) if dialog.exec_() else None
-    dialog.deleteLater()
-    if path:
-        slicer.app.userSettings().setValue(_LAST_FOLDER, str(path.parent))
-    return path
 
 
 class ExportButtons:
@@ -57,16 +44,14 @@ class ExportButtons:
 
 
 def _save(result: Result, suffix: str) -> None:
-    if suffix == _DICOM:
-        source_files(result)  # refuses before a name is asked for
+    sources = source_files(result) if suffix == _DICOM else []  # refuses before a name is asked for
     path = ask_where_to_save(f"Save {_KINDS[suffix]}", f"{result.analysis}{suffix}")
     if path is None:
         return
     if suffix == ".html":
         ensure_packages("matplotlib")  # without it the report leaves out its plots, and says so
-    with slicer.util.WaitCursor():
-        if suffix == _DICOM:
-            save_dicom(result, path, overwrite=path.exists())  # the dialog asked only about that file
-        else:
-            save_result(result, path, overwrite=True)
+    if suffix == _DICOM:  # the dialog asked only about that one file
+        while_waiting("Saving", save_dicom, result, path, sources, overwrite=path.exists())
+    else:
+        while_waiting("Saving", save_result, result, path, overwrite=True)
     slicer.util.showStatusMessage(f"Saved {path}", 5000)

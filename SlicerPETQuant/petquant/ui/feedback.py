@@ -1,14 +1,15 @@
 """Small ways in which panels talk to the user."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from html import escape
 from typing import Any, TypeVar
 
 import qt
 import slicer
 
-from petquant.errors import InputError, Question
+from petquant.errors import InputError, Question, explain
+from petquant.ui.waiting import Cancelled
 
 T = TypeVar("T")
 
@@ -28,6 +29,15 @@ def wait_for(button: Any, reason: str, purpose: str = "") -> None:
     """Disable the button and say why, or enable it if there is no reason."""
     button.enabled = not reason
     button.toolTip = f"<p>{escape(reason or purpose)}</p>" if reason or purpose else ""
+
+
+def fill_combo(combo: Any, items: Sequence[tuple[str, str]], chosen: str | None) -> None:
+    """Each item is a text and its data. A list that has not changed is left alone, as it may be open."""
+    if list(items) != [(combo.itemText(index), combo.itemData(index)) for index in range(combo.count)]:
+        combo.clear()
+        for text, data in items:
+            combo.addItem(text, data)
+    combo.currentIndex = max(combo.findData(chosen or ""), 0)
 
 
 def show_error(message: object) -> None:
@@ -70,7 +80,7 @@ def answering_questions(read: Callable[..., T]) -> T | None:
 def reporting_errors(wait_cursor: bool = True) -> Iterator[None]:
     """Run a button's action, and show bad input as a message."""
     try:
-        with slicer.util.WaitCursor(wait_cursor):
+        with slicer.util.WaitCursor(wait_cursor), suppress(Cancelled):
             yield
-    except (InputError, OSError) as error:
-        show_error(error)
+    except (InputError, OSError, MemoryError) as error:
+        show_error(explain(error))

@@ -7,7 +7,7 @@ import qt
 import slicer
 
 from petquant.scene.geometry import Node
-from petquant.ui.feedback import wait_for
+from petquant.ui.feedback import fill_combo, wait_for
 from petquant.ui.views import show_volume
 
 
@@ -110,8 +110,4 @@ def list_segments(combo: Any, segmentation: Node | None, selected: str | None, n
     if segmentation:
         segments = segmentation.GetSegmentation()
         items += [(segments.GetSegment(key).GetName(), key) for key in segments.GetSegmentIDs()]
-    if items != [(combo.itemText(index), combo.itemData(index)) for index in range(combo.count)]:
-        combo.clear()
-        for name, key in items:
-            combo.addItem(name, key)
-    combo.currentIndex = max(combo.findData(selected or ""), 0)
+    fill_combo(combo, items, selected)

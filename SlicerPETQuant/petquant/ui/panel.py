@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Protocol, TypeVar
 
 import qt
 import slicer
@@ -19,7 +19,6 @@ from petquant.ui.painter import Painter
 from petquant.ui.parameters import parameter_node
 from petquant.ui.pet_inputs import PetInputs
 from petquant.ui.result_card import ResultCard
-from petquant.ui.worker import JobBar
 
 _MODIFIED = vtk.vtkCommand.ModifiedEvent
 _MOVED = slicer.vtkMRMLTransformableNode.TransformModifiedEvent
@@ -33,9 +32,16 @@ SEGMENTATION_EVENTS = (
 )
 
 
+class _HasWidget(Protocol):
+    widget: Any
+
+
+Part = TypeVar("Part", bound=_HasWidget)
+
+
 class Panel(VTKObservationMixin, ABC):
-    """A module's .ui file has a layout for each shared part: petLayout, brushLayout, resultLayout, exportLayout and
-    jobLayout. Its parameters have at least `pet` and `segmentation`.
+    """A module's .ui file has a layout for each shared part: petLayout, brushLayout, resultLayout and
+    exportLayout. Its parameters have at least `pet` and `segmentation`.
     """
 
     parameters_type: ClassVar[Any]
@@ -61,18 +67,11 @@ class Panel(VTKObservationMixin, ABC):
         for selector in self.form.findChildren("qMRMLNodeComboBox"):
             selector.setMRMLScene(slicer.mrmlScene)
         host.layout.addWidget(self.form)
-        self.pet_inputs, self.card = PetInputs(self.schedule), ResultCard()
-        self.painter, self.job = Painter(self.brush_mm, self.schedule), JobBar()
-        self.export = ExportButtons(self.refresh, dicom=True)
-        parts: dict[str, Any] = {
-            "pet": self.pet_inputs,
-            "brush": self.painter,
-            "result": self.card,
-            "export": self.export,
-            "job": self.job,
-        }
-        for name, part in parts.items():
-            self.form.findChild("QLayout", f"{name}Layout").addWidget(part.widget)
+        self._parts: list[Any] = []
+        self.pet_inputs = self.place("pet", PetInputs(self.schedule))
+        self.painter = self.place("brush", Painter(self.brush_mm, self.schedule))
+        self.card = self.place("result", ResultCard())
+        self.export = self.place("export", ExportButtons(self.refresh, dicom=True))
 
         scene = slicer.mrmlScene
         for event in (scene.StartCloseEvent, scene.StartImportEvent):
@@ -80,6 +79,12 @@ class Panel(VTKObservationMixin, ABC):
         for event in (scene.EndCloseEvent, scene.EndImportEvent, scene.NodeAddedEvent, scene.NodeRemovedEvent):
             self.addObserver(scene, event, self.schedule)
         self.schedule()
+
+    def place(self, name: str, part: Part) -> Part:
+        """Put the part's widget in the layout of that name. If it has a `close`, that is called with the panel's."""
+        self.form.findChild("QLayout", f"{name}Layout").addWidget(part.widget)
+        self._parts.append(part)
+        return part
 
     @abstractmethod
     def analyse(self) -> Result:
@@ -110,6 +115,12 @@ class Panel(VTKObservationMixin, ABC):
             raise self.pet_inputs.problem
         return self.pet
 
+    def need_parameters(self) -> Any:
+        """For a job that outlasts its scene, and may end while another module is open."""
+        if self.parameters is None:
+            self.refresh()
+        return self.parameters
+
     def need_segmentation(self) -> Node:
         if self.segmentation is None:
             self.parameters.segmentation = segments.new_segmentation(self.canvas)
@@ -128,8 +139,9 @@ class Panel(VTKObservationMixin, ABC):
         self.forget_scene()
         self.removeObservers()
         self._timer.disconnect("timeout()")
-        for part in (self.job, self.painter, self.card):
-            part.close()
+        for part in self._parts:
+            if hasattr(part, "close"):
+                part.close()
 
     def schedule(self, *_: Any) -> None:
         """Refresh once the events of the current action have all arrived."""
@@ -193,7 +205,6 @@ class Panel(VTKObservationMixin, ABC):
     def forget_scene(self, *_: Any) -> None:
         """Let go of a scene that is about to be closed or replaced."""
         self.painter.stop()
-        self.job.cancel()
         for name in self._watched:
             self.watch(name, None)
         if self.parameters is not None:

@@ -16,7 +16,8 @@ from petquant.segmentation.choice import missing_models, offered_models
 from petquant.segmentation.download import how_to_import
 from petquant.segmentation.organs import Segmented
 from petquant.segmentation.published import Published
-from petquant.ui.feedback import confirm, reporting_errors, wait_for
+from petquant.ui.dialogs import ask_for_file, ask_for_folder
+from petquant.ui.feedback import confirm, fill_combo, reporting_errors, wait_for
 from petquant.ui.packages import ensure_torch
 from petquant.ui.worker import JobBar
 
@@ -50,13 +51,9 @@ class SegmentRow:
         wait_for(self.button, waiting_for, "Runs on this computer. A segment that you painted is kept.")
 
     def list_models(self, *_: Any) -> None:
-        chosen = self.models.currentData
-        self.models.clear()
-        self.models.addItem("TotalSegmentator", "")
-        for name in offered_models(self._key):
-            if [name] != [default.name for default in self._organ.defaults]:
-                self.models.addItem(name, name)
-        self.models.currentIndex = max(self.models.findData(chosen or ""), 0)
+        defaults = [default.name for default in self._organ.defaults]
+        others = [(name, name) for name in offered_models(self._key) if [name] != defaults]
+        fill_combo(self.models, [("TotalSegmentator", ""), *others], self.models.currentData)
         self._removal.clear()
         for name in store.installed_names():
             self._removal.addAction(name)
@@ -92,13 +89,13 @@ class SegmentRow:
                 self._start()
 
     def _import_zip(self) -> None:
-        if path := qt.QFileDialog.getOpenFileName(self.widget, "Import a model", "", "Archives (*.zip)"):
-            self.import_from(Path(path))
+        if path := ask_for_file("Import a model", "Archives (*.zip)"):
+            self.import_from(path)
 
     def _import_folder(self) -> None:
         title = "Import TotalSegmentator's folder, or an nnU-Net or PETQuant model's"
-        if path := qt.QFileDialog.getExistingDirectory(self.widget, title, str(Path.home())):
-            self.import_from(Path(path))
+        if path := ask_for_folder(title):
+            self.import_from(path)
 
     def _imported(self, _output: bytes) -> None:
         self.list_models()

@@ -1,18 +1,15 @@
 """Long work in a worker process, with progress and Cancel. A Python thread would get no time in Slicer."""
 
 import contextlib
-import os
 import shutil
-import signal
 import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import qt
 
-import petquant
-from petquant.progress import PROCESS_LINE, parse_line
 from petquant.ui.feedback import show_error
+from petquant.worker import LIBRARY_FOLDER, ErrorStream, python_arguments
 
 
 class JobBar:
@@ -27,12 +24,11 @@ class JobBar:
         self.widget.hide()
         self.cancel_button.connect("clicked()", self.cancel)
         self._process = qt.QProcess(self.widget)
-        self._process.setWorkingDirectory(str(Path(petquant.__file__).parents[1]))  # where -m finds the package
+        self._process.setWorkingDirectory(str(LIBRARY_FOLDER))
         self._process.connect("readyReadStandardError()", self._read_errors)
         self._process.connect("finished(int,QProcess::ExitStatus)", self._finished)
         self._on_done: Callable[[bytes], None] | None = None
-        self._worker_id: int | None = None
-        self._unread, self._messages = b"", list[str]()
+        self._errors, self._unread = ErrorStream(None), b""
         self._scratch: tempfile.TemporaryDirectory[str] | None = None
 
     @property
@@ -49,13 +45,12 @@ class JobBar:
         """Paths must be absolute. `on_done` gets the command's JSON, unless it fails or is cancelled."""
         if self.running:
             return
-        self._on_done, self._worker_id, self._unread, self._messages = on_done, None, b"", []
+        self._on_done, self._errors, self._unread = on_done, ErrorStream(self._show_progress), b""
         self.progress.value, self.progress.format = 0, "Starting"
-        command = ["-m", "petquant", *map(str, arguments), "--json", "--progress"]
         environment = qt.QProcessEnvironment.systemEnvironment()
         environment.insert("TMPDIR", str(self.folder))
         self._process.setProcessEnvironment(environment)
-        self._process.start(shutil.which("PythonSlicer") or "PythonSlicer", command)
+        self._process.start(shutil.which("PythonSlicer") or "PythonSlicer", python_arguments(arguments))
         if self._process.waitForStarted():
             self.widget.show()
         else:
@@ -63,9 +58,8 @@ class JobBar:
 
     def cancel(self) -> None:
         self._on_done = None
-        if self.running and self._worker_id:
-            with contextlib.suppress(OSError):  # it has just ended
-                os.kill(self._worker_id, signal.SIGTERM)
+        if self.running:
+            self._errors.stop_worker()
 
     def close(self) -> None:
         self.cancel()
@@ -73,17 +67,15 @@ class JobBar:
         self._process.disconnect("readyReadStandardError()")
         self._process.disconnect("finished(int,QProcess::ExitStatus)")
 
+    def _show_progress(self, percent: int, message: str) -> None:
+        self.progress.value, self.progress.format = percent, f"{message}: %p%"
+
     def _read_errors(self) -> None:
         *lines, self._unread = (self._unread + self._process.readAllStandardError().data()).split(b"\n")
-        for line in (raw.decode(errors="replace").rstrip() for raw in lines):
-            if line.startswith(PROCESS_LINE):
-                self._worker_id = int(line.removeprefix(PROCESS_LINE))
-                if self._on_done is None:  # cancelled before it had said who it is
-                    self.cancel()
-            elif step := parse_line(line):
-                self.progress.value, self.progress.format = step[0], f"{step[1]}: %p%"
-            else:
-                self._messages.append(line.removeprefix("petquant: "))
+        for line in lines:
+            self._errors.read(line)
+        if self._on_done is None:  # cancelled, perhaps before it had said who it is
+            self.cancel()
 
     def _finished(self, exit_code: int, status: int) -> None:
         self._read_errors()
@@ -94,4 +86,4 @@ class JobBar:
             if on_done and exit_code == 0 and status == qt.QProcess.NormalExit:
                 on_done(output)
             elif on_done:
-                show_error("\n".join(self._messages[-10:]) or "The worker process stopped unexpectedly.")
+                show_error(self._errors.failure)

@@ -15,11 +15,6 @@ def open_batch():
     return panel.ui, panel.batch
 
 
-def finish(batch):
-    wait_until(lambda: not batch.job.running, 400)
-    settle()
-
-
 def scenario_a_manifest_is_run_cancelled_and_resumed():
     import psutil
 
@@ -37,7 +32,7 @@ def scenario_a_manifest_is_run_cancelled_and_resumed():
     assert batch.job.running
     processes = psutil.Process().children(recursive=True)
     click(batch.job.cancel_button)
-    finish(batch)
+    user.finish(batch.job)
     assert not psutil.wait_procs(processes, 20)[1]
     assert batch.result is None
     assert not ui.openIndexButton.enabled
@@ -45,7 +40,7 @@ def scenario_a_manifest_is_run_cancelled_and_resumed():
     kept = done_cases(output)
     assert kept < 195
     click(ui.runBatchButton)
-    finish(batch)
+    user.finish(batch.job)
     assert (batch.result["done"], batch.result["failed"], batch.result["resumed"]) == (195, 5, kept)
     assert results(output)[1]["suv_max"] == "1.0"
     assert ui.openIndexButton.enabled
@@ -72,7 +67,7 @@ def scenario_drafts_from_a_folder_and_the_database_and_the_console():
     choose(ui.draftAnalysisCombo, "bowel")
     with answering(archive, user.home() / "folder.csv"):
         click(ui.draftFolderButton)
-    finish(batch)
+    user.finish(batch.job)
     assert batch.result.headline == "3 PET scans of 2 patients"
     assert ui.manifestButton.text == "folder.csv"
     user.screenshot("batch-draft")
@@ -81,7 +76,7 @@ def scenario_drafts_from_a_folder_and_the_database_and_the_console():
         DICOMUtils.importDicom(str(archive / "Doe Jane"), database, copyFiles=True)
         with answering(user.home() / "database.csv"):
             click(ui.draftDatabaseButton)
-        finish(batch)
+        user.finish(batch.job)
         assert batch.result.headline == "2 PET scans of 1 patient"
         with contextlib.redirect_stdout(io.StringIO()) as printed:
             SlicerPETQuantLogic().draft_manifest(user.home() / "console.csv")

@@ -1,6 +1,4 @@
 import json
-import os
-import subprocess
 import sys
 
 import qt
@@ -9,21 +7,20 @@ import user
 from user import answering, choose, click, near, settle, stroke, type_into, wait_until
 
 from BowelHistogramModuleLib import visits
+from BowelHistogramModuleLib.logic import BOWEL
 from petquant.phantoms import bowel as simulated
-from petquant.scene.regions import segment_masks
+from petquant.scene.geometry import grid_of
+from petquant.scene.segments import role_region
 from support import ROOT, codes
 from support.bowel import COARSE, plain_visit, write_cohort, write_dicom, write_patient, write_phantoms
 from support.images import save, whole
+from support.surfaces import enclosed_voxels
 
 MODULE = "BowelHistogramModule"
 
 
 def click_visit(panel, row, tick=False):
-    view = panel.ui.visitList
-    box = view.visualItemRect(view.item(row))
-    for kind in ("press", "release"):
-        user.mouse(view.viewport(), kind, box.left() + (9 if tick else 90), box.center().y())
-    settle()
+    user.click_row(panel.ui.visitList, row, tick)
 
 
 def press_in_dialog(text):
@@ -31,8 +28,9 @@ def press_in_dialog(text):
 
 
 def highlighted(panel):
-    masks = segment_masks(panel.highlight.node)
-    return masks[0].array.sum() / masks[1].array.sum() if panel.highlight.node.GetDisplayNode().GetVisibility() else 0
+    """The share of the open visit's bowel."""
+    hot = enclosed_voxels(panel.highlight.models[0], panel.pet)
+    return hot and hot / role_region(panel.segmentation, BOWEL, panel.pet).on(grid_of(panel.pet)).count
 
 
 def assert_survives_reopening(panel):
@@ -150,12 +148,7 @@ def scenario_dicom_visits_and_another_patient():
 
 
 def scenario_segmenting_goes_to_the_visit_that_asked():
-    script = (
-        "from petquant.segmentation import store; from support.models import band_model; "
-        "store.install(band_model({'colon': (20, 30), 'liver': (50, 70)}))"
-    )
-    paths = os.pathsep.join([str(ROOT / "Testing"), str(ROOT / "SlicerPETQuant"), os.environ.get("PYTHONPATH", "")])
-    subprocess.run([sys.executable, "-c", script], env=os.environ | {"PYTHONPATH": paths}, check=True)
+    user.install_band_model("bands")
     user.load_sample("SimulatedColitis")
     panel = user.open_panel(MODULE)
     before = panel.result

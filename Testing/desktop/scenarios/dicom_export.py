@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import qt
 import slicer
 import user
 from pydicom import dcmread
@@ -119,3 +120,29 @@ def scenario_dicom_of_a_real_scan_from_the_stock_reader_and_refusals():
     slicer.dicomDatabase.removeSeries(mass.words["121232"][0])
     click(panel.export.buttons[".dcm"])
     assert "not in Slicer's DICOM database" in user.read_message()
+
+
+def scenario_a_long_export_keeps_the_window_alive_and_can_be_cancelled():
+    user.load_from_browser(write_datasets(pet_datasets(body.simulate_scan().pet), home() / "pet"))
+    panel = user.open_panel("SlicerPETQuant")
+    for centre in np.random.default_rng(0).uniform(-100, 100, (100, 3)):
+        segments.add_segment(panel.need_segmentation(), api.Ellipsoid(centre, 20), panel.pet)
+    settle()
+
+    def cancel():
+        dialog = slicer.app.activeModalWidget()
+        if dialog and dialog.inherits("QProgressDialog") and "Coding the measures" in dialog.labelText:
+            dialog.findChild("QPushButton").click()
+
+    timer = qt.QTimer()
+    timer.connect("timeout()", cancel)
+    timer.start(20)
+    with answering(home() / "cancelled"):
+        click(panel.export.buttons[".dcm"])
+    timer.stop()
+    assert not list(home().glob("*cancelled*"))
+    with user.watching_the_window() as pauses, answering(home() / "all"):
+        click(panel.export.buttons[".dcm"])
+    print(f"The export took {sum(pauses):.1f} s, and the window's longest pause was {max(pauses):.2f} s")
+    assert len(pauses) > 30
+    assert len(read_groups(home() / "all.dcm")) == 101

@@ -156,7 +156,7 @@ def scenario_curves_before_the_scan_then_calibration():
     declined = [] if slicer.packaging.pip_check("matplotlib") else [None]
     with answering(user.home() / "site.json", *declined):
         click(panel.ui.calibrateButton)
-    user.wait_until(lambda: not panel.job.running)
+    user.wait_until(lambda: not panel.calibration.job.running)
     settle()
     assert "site cases" in panel.card.findings.text
     assert len(list(user.home().glob("site-report-*.html"))) == 1

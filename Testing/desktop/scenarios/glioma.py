@@ -19,9 +19,8 @@ SLOPE = phantom.true_slope(phantom.washing_out)
 
 def run_job(job, button):
     click(button)
-    wait_until(lambda: not job.running, 400)
-    settle(0.5)
-    assert slicer.app.activeModalWidget() is None, user.read_message()
+    user.finish(job)
+    settle(0.4)
 
 
 def paint_and_mirror(panel):

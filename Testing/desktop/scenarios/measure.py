@@ -2,7 +2,7 @@ import contextlib
 import io
 import os
 import sys
-from importlib.metadata import version
+import zipfile
 
 import slicer
 import user
@@ -144,13 +144,37 @@ def scenario_the_worker_reports_progress_fails_aloud_and_can_be_cancelled():
     assert not (user.home() / "cancelled").exists()
 
 
+def write_wheel(name, release, *requirements):
+    about = [f"Metadata-Version: 2.1\nName: {name}\nVersion: {release}", *(f"Requires-Dist: {r}" for r in requirements)]
+    with zipfile.ZipFile(user.home() / f"{name}-{release}-py3-none-any.whl", "w") as wheel:
+        wheel.writestr(f"{name}-{release}.dist-info/METADATA", "\n".join(about))
+        wheel.writestr(
+            f"{name}-{release}.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any"
+        )
+        wheel.writestr(f"{name}-{release}.dist-info/RECORD", "")
+
+
 def scenario_packages_need_consent_and_change_nothing_bundled():
-    from petquant.ui.packages import ensure_packages, installed_pins
+    """pip is given wheels of this scenario's own, and a folder of its own to install them in."""
+    from petquant.ui.packages import ensure_packages
+
+    write_wheel("harmless", 1)
+    write_wheel("demanding", 1, "pydicom>=99")
+    write_wheel("pydicom", 99)
+    (target := user.home() / "installed").mkdir()
+    sys.path.append(str(target))
+    settings = user.home() / ".config" / "pip" / "pip.conf"
+    settings.parent.mkdir(parents=True)
+    settings.write_text(f"[install]\nno-index = true\nfind-links = {user.home()}\ntarget = {target}\n")
 
     assert ensure_packages("numpy")
     with answering(None):
-        assert not ensure_packages("petquant-test-package-that-is-absent")
-    assert f"numpy=={version('numpy')}\n" in installed_pins()
+        assert not ensure_packages("harmless")
+    with answering("OK"):
+        assert ensure_packages("harmless")
+    with answering("OK", None):
+        assert not ensure_packages("demanding")
+    assert [path.name for path in target.iterdir()] == ["harmless-1.dist-info"]
 
 
 def scenario_the_console_example_runs():

@@ -4,15 +4,13 @@ import importlib
 import subprocess
 import sys
 
-import qt
 import slicer
-from user import answering, click, home, near, open_panel, screenshot, settle, stroke
+from user import click, home, logged_errors, near, open_panel, screenshot, settle, stroke
 
 from petquant import api
 from petquant.cli.main import main
 from petquant.phantoms import body
 from petquant.scene import pets, segments
-from petquant.ui.packages import ensure_packages
 from support.uses import REGIONS, USES, head_of, write_files
 
 
@@ -128,6 +126,7 @@ def scenario_no_result_outlives_its_inputs():
         slicer.mrmlScene.RemoveNode(pet)
         settle()
         assert panel.result is None
+    assert not logged_errors()
 
 
 def scenario_dark_theme_on_a_laptop():
@@ -143,15 +142,12 @@ def scenario_dark_theme_on_a_laptop():
         outline(use, pet)
         assert not getattr(slicer.modules, use.module.lower()).icon.isNull()
         screenshot(f"dark-{use.module}")
+        sections = sorted(panel.form.findChildren("ctkCollapsibleButton"), key=lambda section: section.y)
+        titles = [section.text.split()[0] for section in sections if not section.collapsed]
+        assert [title for title in titles if title != "Registration"] == ["Inputs", "VOIs", "Result", "Export"]
+        assert all(section.collapsed for section in sections[len(titles) :])
         for section in panel.form.findChildren("ctkCollapsibleButton"):
             section.collapsed = False
         settle()
         assert panel.form.minimumSizeHint.width() <= 520, (use.module, panel.form.minimumSizeHint.width())
         assert window.width == 1366
-
-
-def scenario_a_declined_package_changes_nothing():
-    with answering(None):
-        assert not ensure_packages("petquant-has-no-such-package")
-    settle()
-    assert not isinstance(slicer.app.activeModalWidget(), qt.QDialog)

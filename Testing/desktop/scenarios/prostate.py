@@ -1,13 +1,9 @@
 """The Prostate uptake panel."""
 
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
-import qt
 import slicer
 from user import (
     answering,
@@ -24,6 +20,8 @@ from user import (
     stroke,
     type_into,
     wait_until,
+    watching_the_window,
+    write_page_files,
 )
 
 from petquant import api
@@ -31,15 +29,9 @@ from petquant.phantoms.pelvis import LESION_ML, simulate_pelvis
 from petquant.segmentation import store
 from support import ROOT
 from support.examples import blocks
+from support.surfaces import enclosed_voxels
 
 PELVIS = simulate_pelvis()
-
-
-def write_files(code="write(Path.home())"):
-    """In another process, since it needs torch."""
-    script = f"from pathlib import Path; from support.page_files.prostate import *; {code}"
-    paths = os.pathsep.join([str(ROOT / "Testing"), str(ROOT / "SlicerPETQuant"), os.environ.get("PYTHONPATH", "")])
-    subprocess.run([sys.executable, "-c", script], env=os.environ | {"PYTHONPATH": paths}, check=True)
 
 
 def open_files():
@@ -63,13 +55,10 @@ def scenario_sample_paint_save_and_switch_patient():
     click(panel.painter.erase)
     stroke(PELVIS.lesion.centre)
     near(LESION_ML - panel.result["volume_ml"], 0.52, 0.5)  # a ball of 10 mm
-    shown = panel.highlight.node.GetSegmentation()
-    assert slicer.util.arrayFromSegmentBinaryLabelmap(
-        panel.highlight.node, shown.GetNthSegmentID(0), panel.pet
-    ).sum() == round(panel.result["volume_ml"] / 0.008)
+    assert enclosed_voxels(panel.highlight.models[0], panel.pet) == round(panel.result["volume_ml"] / 0.008)
     type_into(panel.ui.cutEdit, "4,5")
     assert panel.result.headline == "No uptake above SUV 4.5 in the gland"
-    assert not panel.highlight.node.GetDisplayNode().GetVisibility()
+    assert not panel.highlight.models[0].GetDisplayVisibility()
     type_into(panel.ui.cutEdit, "high")
     assert panel.result is None
     type_into(panel.ui.cutEdit, "3")
@@ -91,33 +80,22 @@ def scenario_sample_paint_save_and_switch_patient():
 
 
 def scenario_segment_cancel_and_segment_again():
-    write_files()
+    write_page_files("prostate")
     panel = open_files()
     assert (panel.pet.GetName(), panel.ct.GetName(), panel.result) == ("pet", "ct", None)
-    job, before, gaps, last = panel.segmenter.job, scene_state(), [], [time.monotonic()]
-
-    def tick():
-        gaps.append(time.monotonic() - last[0])
-        last[0] = time.monotonic()
-
-    timer = qt.QTimer()
-    timer.connect("timeout()", tick)
-    timer.start(10)
+    job, before = panel.segmenter.job, scene_state()
     click(panel.segmenter.button)
     folder = job.folder
-    wait_until(lambda: "Segmenting" in job.progress.format or len(gaps) > 100)
+    wait_until(lambda: job.progress.format != "Starting")
     screenshot("prostate-segmenting")
     click(job.cancel_button)
     wait_until(lambda: not job.running, 10)
     assert (scene_state(), panel.result, folder.exists()) == (before, None, False)
 
-    del gaps[:]
-    last[0] = time.monotonic()
-    click(panel.segmenter.button)
-    wait_until(lambda: "1.5mm" in job.progress.format or not job.running)
-    timer.stop()
-    print(f"The event loop ran {len(gaps)} times; its longest pause was {max(gaps):.3f} s")
-    assert len(gaps) > 10
+    with watching_the_window() as pauses:
+        click(panel.segmenter.button)
+        wait_until(lambda: "1.5mm" in job.progress.format or not job.running)
+    assert len(pauses) > 10
     wait_until(lambda: panel.result)
     near(panel.result["gland_ml"], PELVIS.gland_ml, 0.06)
     assert panel.result.inputs["segmentation"]["edited"] is False
@@ -141,7 +119,7 @@ def scenario_segment_cancel_and_segment_again():
 
 
 def scenario_no_model_a_supplied_mask_and_import():
-    write_files()
+    write_page_files("prostate")
     store.store_folder().rename(home() / "elsewhere")
     panel = open_files()
     with answering(None):
@@ -166,7 +144,7 @@ def scenario_no_model_a_supplied_mask_and_import():
 
 
 def scenario_cohort_tools_and_console():
-    write_files()
+    write_page_files("prostate")
     panel = open_panel("ProstateSegModule")
     for section in (
         panel.ui.inputsSection,

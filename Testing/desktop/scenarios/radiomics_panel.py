@@ -87,7 +87,7 @@ def scenario_cohort_collected_modelled_and_used():
         click(ui.addButton)
     assert read_columns(table)["label"][-1] == "patchy"
     click(ui.addButton)
-    assert "already holds this lesion" in user.read_message()
+    assert "this lesion is already in row" in user.read_message()
 
     clinical = tool.combos["--clinical"]
     clinical.setCheckState(clinical.model().index(clinical.findText("adrenergic"), 0), qt.Qt.Checked)

@@ -2,6 +2,8 @@
 
 import importlib
 import os
+import subprocess
+import sys
 import time
 import traceback
 from contextlib import contextmanager
@@ -10,6 +12,8 @@ from pathlib import Path
 import qt
 import slicer
 import vtk
+
+from support import ROOT
 
 
 def run(file, name):
@@ -53,6 +57,23 @@ def wait_until(condition, seconds=120):
         settle(0.02)
 
 
+@contextmanager
+def watching_the_window():
+    """Yields a list that gets the seconds between turns of the event loop."""
+    pauses, last, timer = [], time.monotonic(), qt.QTimer()
+
+    def tick():
+        nonlocal last
+        pauses.append(time.monotonic() - last)
+        last += pauses[-1]
+
+    timer.connect("timeout()", tick)
+    timer.start(10)
+    yield pauses
+    timer.stop()
+    tick()
+
+
 def open_panel(module):
     slicer.util.selectModule(module)
     settle()
@@ -74,6 +95,13 @@ def click(button):
     assert button.enabled, button.toolTip
     for kind in ("press", "release"):
         mouse(button, kind, button.width / 2, button.height / 2)
+    settle()
+
+
+def click_row(view, row, tick=False):
+    box = view.visualItemRect(view.item(row))
+    for kind in ("press", "release"):
+        mouse(view.viewport(), kind, box.left() + (9 if tick else 90), box.center().y())
     settle()
 
 
@@ -125,7 +153,7 @@ def answering(*answers):
 
     def answer():
         dialog = slicer.app.activeModalWidget()
-        if dialog and waiting:
+        if dialog and waiting and not dialog.inherits("QProgressDialog"):
             reply = waiting.pop(0)
             if reply is None:
                 return dialog.reject()
@@ -197,3 +225,35 @@ def screenshot(name):
         slicer.util.setApplicationLogoVisible(False)
         settle(0.5)
         ctk.ctkWidgetsUtils.grabWidget(slicer.util.mainWindow()).save(str(Path(folder, f"{name}.png")))
+
+
+def in_another_process(script):
+    """For what needs torch, which Slicer's own must never load."""
+    paths = os.pathsep.join([str(ROOT / "Testing"), str(ROOT / "SlicerPETQuant"), os.environ.get("PYTHONPATH", "")])
+    subprocess.run([sys.executable, "-c", script], env=os.environ | {"PYTHONPATH": paths}, check=True)
+
+
+def write_page_files(page):
+    """Those that a page of the docs names, in the home folder."""
+    in_another_process(f"from pathlib import Path; from support.page_files.{page} import write; write(Path.home())")
+
+
+def install_band_model(name):
+    """One that finds the simulated patient's colon and liver."""
+    model = f"band_model({{'colon': (20, 30), 'liver': (50, 70)}}, {name!r})"
+    in_another_process(
+        f"from support.models import band_model; from petquant.segmentation import store; store.install({model})"
+    )
+
+
+def finish(job, seconds=400):
+    wait_until(lambda: not job.running, seconds)
+    settle()
+    assert slicer.app.activeModalWidget() is None, read_message()
+
+
+def logged_errors():
+    """Those that turn the icon in Slicer's status bar red."""
+    settle()
+    lines = Path(slicer.app.errorLogModel().filePath).read_text(errors="replace").splitlines()
+    return [line for line in lines if line.startswith(("[ERROR]", "[CRITICAL]", "[FATAL]"))]
