@@ -126,6 +126,7 @@ set(MODULE_PYTHON_SCRIPTS
   petquant/cli/train.py
   petquant/cli/workers.py
   petquant/colours.py
+  petquant/dates.py
   petquant/errors.py
   petquant/features/__init__.py
   petquant/features/directions.py

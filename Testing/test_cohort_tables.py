@@ -64,3 +64,8 @@ def test_patients_are_numbered_and_repeated_ids_refused(read):
     assert read(who, patient="who").patients.tolist() == [0, 1, 0, 2, 1] * 2
     with pytest.raises(InputError, match=r"rows 2 and 4 have the same who.*--patient"):
         read(who, id="who")
+
+
+def test_an_accent_is_the_same_however_it_is_encoded(tmp_path):
+    (tmp_path / "t.csv").write_text("label,x\nbénin,1.5\nbe\u0301nin,2.5\nmalin,4\n", encoding="utf-8")
+    assert read_cohort(tmp_path / "t.csv", "label").labels.tolist() == ["bénin", "bénin", "malin"]

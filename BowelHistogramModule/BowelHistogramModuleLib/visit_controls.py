@@ -8,7 +8,7 @@ import slicer
 from slicer.util import VTKObservationMixin
 
 from BowelHistogramModuleLib import visits
-from petquant.errors import InputError
+from petquant.dates import parse_date
 from petquant.scene.geometry import Node
 from petquant.ui.feedback import confirm, reporting_errors
 from petquant.ui.panel import SEGMENTATION_EVENTS, VOLUME_EVENTS
@@ -115,8 +115,5 @@ class VisitControls(VTKObservationMixin):
             return
         text, field.modified = field.text.strip(), False
         with reporting_errors():
-            try:
-                change(self._shown, **{name: datetime.date.fromisoformat(text) if text else None})
-            except ValueError:
-                raise InputError(f"Cannot read the date {text!r}. Write it as 2025-01-31.") from None
+            change(self._shown, **{name: parse_date(text) if text else None})
         self._panel.schedule()

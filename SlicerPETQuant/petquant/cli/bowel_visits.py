@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from petquant.cli import bowel_harmonisation, options, organ, per_scan
+from petquant.dates import parse_date
 from petquant.errors import InputError, naming
 from petquant.imaging.decay import HALF_LIVES_S
 from petquant.imaging.units import PET_UNITS
@@ -73,7 +74,10 @@ def add_bowel_options(parser: ArgumentParser) -> None:
 
 
 def day(text: str) -> date:
-    return date.fromisoformat(text)
+    try:
+        return parse_date(text)
+    except InputError as error:  # argparse would drop the cause
+        raise ArgumentTypeError(str(error).rstrip(".")) from None
 
 
 def measure(args: Namespace) -> Result:

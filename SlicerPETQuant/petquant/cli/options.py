@@ -165,7 +165,8 @@ def add_pet(
 
 def pet_options(args: Namespace) -> dict[str, Any]:
     """Keyword arguments for `read_pet`, less the frame."""
-    from petquant.imaging.suv_inputs import Overrides, parse_injection_time
+    from petquant.dates import parse_injection_time
+    from petquant.imaging.suv_inputs import Overrides
 
     overrides = Overrides(
         weight_kg=args.weight_kg,

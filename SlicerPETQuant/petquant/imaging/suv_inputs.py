@@ -126,15 +126,3 @@ def injection_on_scan_day(time_of_day: time, scan_start: datetime) -> datetime:
     latest = scan_start - EARLIEST_UPTAKE
     injection = datetime.combine(latest.date(), time_of_day.replace(tzinfo=None))
     return injection if injection <= latest else injection - timedelta(days=1)
-
-
-def parse_injection_time(text: str) -> datetime | time:
-    """A 24-hour time, with an optional ISO date before it."""
-    for date_pattern in ("", "%Y-%m-%d ", "%Y-%m-%dT"):
-        for time_pattern in ("%H:%M", "%H:%M:%S"):
-            try:
-                parsed = datetime.strptime(text.strip(), date_pattern + time_pattern)
-            except ValueError:
-                continue
-            return parsed if date_pattern else parsed.time()
-    raise InputError(f"Cannot read the injection time {text!r}. Write it as 10:35, 10:35:20 or 2025-01-31 10:35.")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from unicodedata import normalize
 
 import numpy as np
 
@@ -99,7 +100,7 @@ def categories(table: InputTable, column: int) -> np.ndarray:
     for index, text in enumerate(texts):
         if len(numbers := readings(text)) == 1 and abs(number := numbers.pop()) < 1e15:
             text = f"{number:.15g}"
-        texts[index] = spelling.setdefault("".join(text.casefold().split()), text)
+        texts[index] = spelling.setdefault("".join(normalize("NFC", text).casefold().split()), text)
     return np.array(texts, str)
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, compress
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 
@@ -19,7 +20,7 @@ _PLAIN = re.compile(r"[0-9.eE+-]*")
 
 def words(name: str) -> list[str]:
     """`Time (s)`, `TIME_S` and `timeS` all give time, s."""
-    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", normalize("NFC", name)).casefold())
 
 
 def name_key(name: str) -> str:

@@ -7,10 +7,11 @@ from typing import Any
 import ctk
 import qt
 
+from petquant.dates import parse_injection_time
 from petquant.errors import InputError
 from petquant.imaging.decay import HALF_LIVES_S
 from petquant.imaging.pet_header import PetHeader
-from petquant.imaging.suv_inputs import Overrides, SuvInputs, parse_injection_time
+from petquant.imaging.suv_inputs import Overrides, SuvInputs
 from petquant.imaging.units import PET_UNITS
 from petquant.scene import pets
 from petquant.scene.geometry import Node

@@ -7,9 +7,9 @@ from datetime import datetime, time
 
 import numpy as np
 
+from petquant.dates import parse_injection_time
 from petquant.errors import InputError, Question
 from petquant.files import StrPath
-from petquant.imaging.suv_inputs import parse_injection_time
 from petquant.tables.read import read_table
 from petquant.tables.table import InputTable, words
 
