@@ -79,6 +79,8 @@ class Painter:
 
     def close(self) -> None:
         self._editor.setActiveEffect(None)
+        if self._settings:  # or the editor goes on watching the segmentation, and logs an error at each change
+            self._editor.setSegmentationNode(None)
         self._editor.setMRMLSegmentEditorNode(None)
         self._editor.setMRMLScene(None)
         self._editor.deleteLater()

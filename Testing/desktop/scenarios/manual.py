@@ -28,7 +28,6 @@ def export_report(panel, name, headline):
     assert "Phantom" not in report  # the patient's name
     assert api.load_result(home() / f"{name}.json").measures == list(panel.result.measures)
     assert panel.result.analysis in (home() / f"{name}.csv").read_text(encoding="utf-8")
-    assert not user.logged_errors()
 
 
 def console_example(page):
@@ -84,7 +83,9 @@ def scenario_prostate():
 def scenario_bowel():
     user.write_page_files("bowel")
     user.install_band_model("totalsegmentator-3mm")
-    before, after = (user.load_from_browser(home() / name) for name in ("pet1", "pet3"))
+    before = user.load_from_browser(home() / "pet1")
+    open_panel("BowelHistogramModule")
+    after = user.load_from_browser(home() / "pet3")
     ct = load_file("ct.nrrd", "Later CT")
     panel = open_panel("BowelHistogramModule")
     for row in (0, 1):

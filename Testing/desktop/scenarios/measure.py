@@ -172,6 +172,7 @@ def scenario_packages_need_consent_and_change_nothing_bundled():
         assert not ensure_packages("harmless")
     with answering("OK"):
         assert ensure_packages("harmless")
+    user.expected_errors.append("Package installation failed")
     with answering("OK", None):
         assert not ensure_packages("demanding")
     assert [path.name for path in target.iterdir()] == ["harmless-1.dist-info"]

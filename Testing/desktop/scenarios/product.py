@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import slicer
-from user import click, home, logged_errors, near, open_panel, screenshot, settle, stroke
+from user import click, home, near, open_panel, screenshot, settle, stroke
 
 from petquant import api
 from petquant.cli.main import main
@@ -126,7 +126,6 @@ def scenario_no_result_outlives_its_inputs():
         slicer.mrmlScene.RemoveNode(pet)
         settle()
         assert panel.result is None
-    assert not logged_errors()
 
 
 def scenario_dark_theme_on_a_laptop():

@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import re
 import subprocess
 import sys
 import time
@@ -15,12 +16,16 @@ import vtk
 
 from support import ROOT
 
+# Slicer logs these by itself: for a user with no DICOM database yet, and on closing a scene with two segmentations.
+expected_errors = ["SQL failed", "updateAllSegmentsFromMRML"]
+
 
 def run(file, name):
     def start():
         try:
             slicer.util.mainWindow().resize(1300, 970)
             getattr(importlib.import_module(file), name)()
+            assert not logged_errors(), "\n".join(logged_errors())
             print("SCENARIO PASSED", flush=True)
         except BaseException:
             traceback.print_exc()
@@ -153,7 +158,7 @@ def answering(*answers):
 
     def answer():
         dialog = slicer.app.activeModalWidget()
-        if dialog and waiting and not dialog.inherits("QProgressDialog"):
+        if dialog and waiting and not dialog.findChild("QProgressBar"):
             reply = waiting.pop(0)
             if reply is None:
                 return dialog.reject()
@@ -253,7 +258,8 @@ def finish(job, seconds=400):
 
 
 def logged_errors():
-    """Those that turn the icon in Slicer's status bar red."""
+    """Those that turn the icon in Slicer's status bar red. Tracebacks are looked for in the output."""
     settle()
     lines = Path(slicer.app.errorLogModel().filePath).read_text(errors="replace").splitlines()
-    return [line for line in lines if line.startswith(("[ERROR]", "[CRITICAL]", "[FATAL]"))]
+    errors = [line for line in lines if re.match(r"\[(ERROR|CRITICAL|FATAL)\]\[(Qt|VTK|Python)\]", line)]
+    return [line for line in errors if not any(text in line for text in expected_errors)]
