@@ -20,7 +20,7 @@ class BowelHistogramModule(ScriptedLoadableModule):
         parent.helpText = (
             "Load a patient's baseline and later FDG PET/CT scans, and segment the bowel at each visit. "
             "A rise of 40% or more in the 95th percentile of bowel SUV is flagged. "
-            "The green voxels show where the uptake is, so that you can tell it from urine."
+            "The green outline shows where the uptake is, so that you can tell it from urine."
         )
         parent.acknowledgementText = (
             "After 'Image intensity histograms as imaging biomarkers: application to immune-related colitis'. "

@@ -41,16 +41,19 @@ class PlotView:
         self._chart.SetYAxisTitle(plot.y_label)
         self._chart.SetXAxisLogScale(plot.log_x)
         self._chart.SetLegendVisibility(any(series.label for series in plot.series))
-        while len(self._series) < len(plot.series):
+        drawn = [series for series in plot.series if len(series.x)]
+        while len(self._series) < len(drawn):
             self._series.append(self._new_series())
-        if self._chart.GetNumberOfPlotSeriesNodes() != len(plot.series):
+        if self._chart.GetNumberOfPlotSeriesNodes() != len(drawn):
             self._chart.RemoveAllPlotSeriesNodeIDs()
-            for node in self._series[: len(plot.series)]:
+            for node in self._series[: len(drawn)]:
                 self._chart.AddAndObservePlotSeriesNodeID(node.GetID())
-        for node, series in zip(self._series, plot.series, strict=False):
+        for node, series in zip(self._series, drawn, strict=False):
             table = node.GetTableNode().GetTable()
             for name, values in (("x", series.x), ("y", series.y)):
-                table.GetColumnByName(name).DeepCopy(numpy_to_vtk(np.array(values, float)))
+                # VTK draws even lone markers as a line, and logs an error if that has one point.
+                points = np.resize(np.array(values, float), max(2, len(values)))
+                table.GetColumnByName(name).DeepCopy(numpy_to_vtk(points))
                 table.GetColumn(int(name == "y")).SetName(name)
             table.Modified()
             node.SetName(series.label or " ")

@@ -18,6 +18,7 @@ from petquant.ui.plot_view import PlotView
 
 _MOST_FINDINGS = 5
 _MOST_ROWS = 8
+_LONG_TABLE_ROWS = 30
 _COLUMNS_THAT_FIT = 3
 _WIDEST_ROW_NAME = 240
 
@@ -60,8 +61,13 @@ class ResultCard:
         layout.addWidget(self.headline)
         layout.addWidget(self.findings)
         layout.addLayout(measures)
-        for part in (self.table_combo, self.table, self.plot_combo, self._plot.widget, self.heatmap):
-            layout.addWidget(part)
+        self._figures = qt.QVBoxLayout()
+        for parts in ((self.table_combo, self.table), (self.plot_combo, self._plot.widget, self.heatmap)):
+            group = qt.QVBoxLayout()
+            self._figures.addLayout(group)
+            for part in parts:
+                group.addWidget(part)
+        layout.addLayout(self._figures)
         layout.addStretch(1)
 
     def show(self, outcome: Result | InputError) -> None:
@@ -81,6 +87,11 @@ class ResultCard:
         self._plots = [plot for plot in result.plots if not plot.cells or find_spec("matplotlib")]
         _offer(self.table_combo, [table.title for table in self._tables])
         _offer(self.plot_combo, [plot.title for plot in self._plots])
+        # A long table is for looking things up, so it goes under the plot, with its title.
+        long = bool(self._tables) and len(self._tables[0].rows) > _LONG_TABLE_ROWS
+        self._figures.setDirection(qt.QBoxLayout.BottomToTop if long else qt.QBoxLayout.TopToBottom)
+        self.table_combo.visible = long or len(self._tables) > 1
+        self.plot_combo.visible = len(self._plots) > 1
         self._show_chosen()
 
     def close(self) -> None:
@@ -120,7 +131,6 @@ class ResultCard:
 
 def _offer(combo: Any, titles: list[str]) -> None:
     """The choice outlasts a refresh, and an error in between."""
-    combo.visible = len(titles) > 1
     if titles and titles != [combo.itemText(index) for index in range(combo.count)]:
         chosen = combo.currentText if combo.currentIndex > 0 else None
         combo.clear()

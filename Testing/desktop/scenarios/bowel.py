@@ -84,7 +84,7 @@ def scenario_sample_painted_saved_and_reopened():
     user.screenshot("bowel-time")
 
     assert_survives_reopening(panel)
-    assert len(slicer.util.getNodesByClass("vtkMRMLSegmentationNode")) == 4
+    assert len(slicer.util.getNodesByClass("vtkMRMLSegmentationNode")) == 3
     with answering(user.home() / "result"):
         click(panel.export.buttons[".json"])
     assert json.loads((user.home() / "result.json").read_text())["flagged"]
