@@ -1,3 +1,3 @@
 """Quantitative PET analyses. The documented functions are in `petquant.api`."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"

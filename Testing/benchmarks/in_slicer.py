@@ -117,6 +117,7 @@ def every_tool():
     for name, arguments in json.loads((user.home() / "jobs.json").read_text()):
         timed_row(name, partial(run_tool, arguments))
     for folder in sorted(user.home().glob("suv-*")):
+        user.open_panel("SlicerPETQuant")  # so that the browser opens anew
         timed_row(f"{folder.name}, imported and loaded", partial(user.load_from_browser, folder / "pet"))
     panel = user.open_panel("ExtravasationModule")
     for folder in sorted(user.home().glob("detector-*")):

@@ -2,13 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
-from typing import Any
 
 import numpy as np
 
 from petquant.stats.classifiers import CLASSIFIERS
 from petquant.stats.classifiers.types import Fitted, Parameters
+from petquant.stats.parallel import one_thread
 
 Grids = Mapping[str, Sequence[Parameters]]  # by classifier
 
@@ -81,7 +80,7 @@ def tune(task: Tuning) -> list[Tuned]:
         StratifiedKFold(min(INNER_FOLDS, np.bincount(y).min()), shuffle=True, random_state=task.seed).split(x, y)
     )
     unseen = {name: np.empty((len(grid), len(y), y.max() + 1)) for name, grid in task.grids.items()}
-    with config_context(assume_finite=True, skip_parameter_validation=True), _threads().limit(limits=1):
+    with config_context(assume_finite=True, skip_parameter_validation=True), one_thread():
         for training, validation in folds:
             projection = Projection.fit(x[training], task.scaling, task.components)
             known, new = projection(x[training]), projection(x[validation])
@@ -103,11 +102,3 @@ def tune(task: Tuning) -> list[Tuned]:
 
 def _centred(scores: np.ndarray) -> np.ndarray:
     return scores - scores.mean(axis=1, keepdims=True)
-
-
-@cache
-def _threads() -> Any:
-    """On matrices this small, more threads only get in each other's way."""
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController()

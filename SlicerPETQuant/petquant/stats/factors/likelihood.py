@@ -8,6 +8,7 @@ from scipy.optimize import Bounds, minimize
 from scipy.sparse.linalg import LinearOperator, eigsh
 
 from petquant.stats.factors.correlation import ShrunkCorrelation
+from petquant.stats.parallel import one_thread
 
 _LEAST_UNIQUENESS = 0.005
 _COLUMNS_A_ROW_WORTH_LANCZOS = 4
@@ -32,14 +33,15 @@ def fit_factors(correlation: ShrunkCorrelation, count: int) -> tuple[np.ndarray,
 
     # On a log scale the curvature is alike for all features, so far fewer steps are needed.
     start = (1 - count / (2 * len(correlation.root))) / correlation.inverse_diagonal
-    found = minimize(
-        discrepancy,
-        np.log(start.clip(_LEAST_UNIQUENESS, 1)),
-        jac=True,
-        method="L-BFGS-B",
-        bounds=Bounds(math.log(_LEAST_UNIQUENESS), 0),
-        options={"ftol": 1e-15, "gtol": 1e-7, "maxiter": 1000},
-    )
+    with one_thread():
+        found = minimize(
+            discrepancy,
+            np.log(start.clip(_LEAST_UNIQUENESS, 1)),
+            jac=True,
+            method="L-BFGS-B",
+            bounds=Bounds(math.log(_LEAST_UNIQUENESS), 0),
+            options={"ftol": 1e-15, "gtol": 1e-7, "maxiter": 1000},
+        )
     return in_order(_loadings(correlation, np.exp(found.x), count)[1]), np.exp(found.x)
 
 
