@@ -251,3 +251,16 @@ def test_the_command_writes_the_mask_on_the_cts_grid_and_overwrites_nothing(cli,
     assert "two purposes" in cli.refusal(*command, tmp_path / "ct.nii.gz", "--overwrite")
     write_image_file(tmp_path / "ct.nii.gz", ct.array + 1024, ct.grid)
     assert "ct.nii.gz: This is not a CT" in cli.refusal(*command, tmp_path / "other.nii.gz")
+
+
+def test_bfloat16_does_not_round_the_ct_itself():
+    """Between 4 and 4.01, bfloat16 has only one value."""
+    torch.manual_seed(0)
+    network = PlainUNet(2, [4], [(1, 1, 1)], [(1, 1, 1)], [1], [], slope=0.01, eps=1e-12)
+    image = 4 + torch.rand(1, 1, 8, 8, 8) / 100
+    with torch.inference_mode():
+        exact = network.features(image)
+        with torch.autocast("cpu", torch.bfloat16):
+            reduced = network.features(image)
+    assert reduced.dtype == torch.bfloat16
+    assert torch.allclose(reduced.float(), exact, rtol=2**-8, atol=1e-6)

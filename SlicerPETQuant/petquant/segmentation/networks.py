@@ -32,6 +32,11 @@ class _ConvNorm(nn.Module):
         self.norm, self.slope = nn.InstanceNorm3d(outputs, eps, affine=True), slope
 
     def forward(self, image: Tensor) -> Tensor:
+        if self.conv.in_channels == 1 and torch.is_autocast_enabled("cpu"):
+            # bfloat16 would round the CT itself by several HU, which moves outlines more than all later layers do.
+            with torch.autocast("cpu", enabled=False):
+                image = self.forward(image)
+            return image.to(torch.get_autocast_dtype("cpu"))
         image = self.conv(image)
         if torch.is_grad_enabled() or not image.is_cpu or len(image) > 1:
             return functional.leaky_relu_(self.norm(image), self.slope)
