@@ -4,14 +4,10 @@ from __future__ import annotations
 
 from argparse import Namespace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from petquant.cli import options
 from petquant.cli.workers import add_workers
 from petquant.errors import InputError
-
-if TYPE_CHECKING:
-    pass
 
 
 def register(commands: options.Commands) -> None:
