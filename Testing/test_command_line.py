@@ -118,6 +118,9 @@ def test_progress_goes_to_standard_error(case, tmp_path):
         "extravasation detector t.csv --dose-mbq 300 --scan-start-min 60 --decay raw -o t.csv",
         "extravasation calibrate cases.csv --save t.csv -o t.csv",
         "glioma measure pet --tumour mask --add-to t.csv -o t.csv",
+        "suv t.csv -o t.csv",
+        "bowel refilter t.csv --to 6 -o t.csv",
+        "manifest --files-from t.csv -o t.csv",
     ],
 )
 def test_no_output_replaces_an_input_or_another_output(cli, tmp_path, monkeypatch, command):

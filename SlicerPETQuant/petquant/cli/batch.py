@@ -49,6 +49,7 @@ def draft(args: Namespace) -> None:
 
     if not (args.folders or args.files_from):
         raise InputError("Give a folder of DICOM files.")
+    options.check_outputs(args)
     analysis, files = analysis_named(args.analysis), draft.files_in(args.folders, args.files_from)
     summary = draft.draft(files, args.output, analysis, commands_of(build_parser)[analysis.name], args.overwrite)
     options.print_result(summary, args, f"Check {args.output} before you run it.")

@@ -81,10 +81,9 @@ def harmonise(args: Namespace) -> Result:
 
 def refilter(args: Namespace) -> None:
     from petquant.api import bowel, write_suv
-    from petquant.files import require_free
     from petquant.imaging.scanner import post_filter_of
 
-    require_free(args.output, args.overwrite)
+    options.check_outputs(args)
     pet = options.read_given_pet(args)
     with naming(args.pet):
         pet = harmonised(args, pet) if args.profile else bowel.with_post_filter(pet, args.to, args.post_filter)

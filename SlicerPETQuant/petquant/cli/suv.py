@@ -19,10 +19,9 @@ def run(args: Namespace) -> None:
     import json
     from dataclasses import asdict
 
-    from petquant.files import require_free
     from petquant.imaging.pet_io import read_pet, read_pet_frames, write_suv
 
-    require_free(args.output, args.overwrite)
+    options.check_outputs(args)
     source = options.pet_options(args)
     frames = (
         read_pet_frames(args.pet, **source) if args.frame is None else [read_pet(args.pet, frame=args.frame, **source)]
